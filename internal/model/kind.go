@@ -1,0 +1,167 @@
+package model
+
+import (
+	"io/fs"
+	"path"
+	"strings"
+)
+
+// Kind says what a source is for. Kinds differ only in their Policy.
+type Kind string
+
+// The kinds of source.
+const (
+	Folder    Kind = "folder"
+	Reference Kind = "reference"
+)
+
+// SymlinkRule says what becomes of a symbolic link that is offered to a source.
+type SymlinkRule int
+
+// The rules for symbolic links.
+const (
+	SkipSymlinks SymlinkRule = iota
+	// KeepInnerSymlinks keeps the links that resolve inside the source.
+	KeepInnerSymlinks
+)
+
+// A Policy is all that sets one kind of source apart from another.
+type Policy struct {
+	Kind Kind
+	// Plural names the kind in sentences, in clone URLs and in the store's directory of links.
+	Plural string
+	// Dir is the directory of a workspace in which sources of this kind land.
+	Dir string
+	// Editable kinds take pushes, and a project may let its sessions write to their copy.
+	Editable bool
+
+	MaxFileSize     Size
+	MaxFiles        int
+	MaxSize         Size
+	Symlinks        SymlinkRule
+	SkipNodeModules bool
+}
+
+// Policies returns the policy of every kind.
+func Policies() []Policy {
+	return []Policy{{
+		Kind: Folder, Plural: "folders", Dir: "home", Editable: true,
+		MaxFileSize: MaxFolderFileSize, MaxFiles: MaxFolderFiles, MaxSize: MaxFolderSize,
+		Symlinks: SkipSymlinks, SkipNodeModules: true,
+	}, {
+		Kind: Reference, Plural: "references", Dir: "ref",
+		MaxFileSize: MaxReferenceSize, MaxFiles: MaxReferenceFiles, MaxSize: MaxReferenceSize,
+		Symlinks: KeepInnerSymlinks,
+	}}
+}
+
+// Policy returns the policy of k. That of an unknown kind is zero, and allows nothing.
+func (k Kind) Policy() Policy {
+	for _, p := range Policies() {
+		if p.Kind == k {
+			return p
+		}
+	}
+	return Policy{}
+}
+
+// Check reports whether k is a known kind.
+func (k Kind) Check() error {
+	if k.Policy().Kind == "" {
+		return Invalid.Errorf("%q is not a kind of source", Shorten(string(k), MaxNameLength))
+	}
+	return nil
+}
+
+// WorkspaceRoot is where plans place sources, and where a workspace appears when it can be mounted.
+const WorkspaceRoot = "/workspace"
+
+// MountPath returns where a source of this kind lands under the given mount name.
+func (p Policy) MountPath(mount Name) string { return path.Join(WorkspaceRoot, p.Dir, string(mount)) }
+
+// CheckTotals reports whether a source of this many files and bytes is past the kind's limits.
+func (p Policy) CheckTotals(files int, size Size) error {
+	if files > p.MaxFiles {
+		return OverLimit.Errorf("a %s holds at most %s, and this would be more", p.Kind, Count(p.MaxFiles, "file"))
+	}
+	if size > p.MaxSize {
+		return OverLimit.Errorf("a %s holds at most %s, and this would be more", p.Kind, p.MaxSize)
+	}
+	return nil
+}
+
+// SkipReason says why something was not taken into a source.
+type SkipReason string
+
+// The reasons to skip.
+const (
+	SkipGit         SkipReason = "git"
+	SkipNodeModules SkipReason = "node_modules"
+	SkipSymlink     SkipReason = "symlink"
+	SkipTooLarge    SkipReason = "too_large"
+	SkipSpecial     SkipReason = "special"
+	SkipEmptyDir    SkipReason = "empty_directory"
+	SkipUnsafeName  SkipReason = "unsafe_name"
+)
+
+// Describe counts n things that were skipped for reason r under policy p: "2 files over 1 MiB".
+func (r SkipReason) Describe(p Policy, n int) string {
+	switch r {
+	case SkipGit:
+		return Count(n, ".git entry")
+	case SkipNodeModules:
+		return Count(n, "node_modules directory")
+	case SkipTooLarge:
+		return Count(n, "file") + " over " + p.MaxFileSize.String()
+	case SkipSpecial:
+		return Count(n, "special file")
+	default:
+		return Count(n, strings.ReplaceAll(string(r), "_", " "))
+	}
+}
+
+// Skipped is one thing that was not taken. A skipped directory counts once.
+type Skipped struct {
+	// Path has been through Escape, because it may be no valid Path.
+	Path   string     `json:"path"`
+	Reason SkipReason `json:"reason"`
+	Size   Size       `json:"size,omitempty"`
+}
+
+// Skip returns the reason to skip one directory entry, or "" to take it.
+func (p Policy) Skip(name string, mode fs.FileMode, size Size) SkipReason {
+	switch {
+	case name == ".git":
+		return SkipGit
+	case !SafeName(name):
+		return SkipUnsafeName
+	case mode.IsDir() && p.SkipNodeModules && name == "node_modules":
+		return SkipNodeModules
+	case mode.IsDir():
+		return ""
+	case mode&fs.ModeSymlink != 0 && p.Symlinks == SkipSymlinks:
+		return SkipSymlink
+	case mode&fs.ModeSymlink == 0 && !mode.IsRegular():
+		return SkipSpecial
+	case size > p.MaxFileSize:
+		return SkipTooLarge
+	default:
+		return ""
+	}
+}
+
+// SkipFile applies Skip to a regular file and to each directory above it. It returns the first part of
+// the path that is skipped, with the reason, or "" to take the file.
+func (p Policy) SkipFile(file Path, size Size) (Path, SkipReason) {
+	end := -1
+	for name := range strings.SplitSeq(string(file), "/") {
+		mode := fs.ModeDir
+		if end += 1 + len(name); end == len(file) {
+			mode = 0
+		}
+		if reason := p.Skip(name, mode, size); reason != "" {
+			return file[:end], reason
+		}
+	}
+	return "", ""
+}

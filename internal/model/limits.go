@@ -1,0 +1,27 @@
+package model
+
+// Every limit is inclusive. Input past one is refused with a message that names it.
+const (
+	MaxNameLength  = 64
+	MaxLineLength  = 200
+	MaxMessageSize = 8 << 10
+	MaxURLLength   = 2048
+
+	MaxPathBytes    = 4096
+	MaxPathDepth    = 64
+	MaxSegmentBytes = 255
+
+	MaxFolderFileSize Size = 1 << 20
+	MaxFolderFiles         = 200_000
+	MaxFolderSize     Size = 2 << 30
+
+	MaxReferenceFiles      = 500_000
+	MaxReferenceSize  Size = 4 << 30
+
+	// MaxListing is how many files a listing holds before it says that it is truncated.
+	MaxListing = 5000
+	// MaxArchiveSize is the largest compressed archive that a session receives.
+	MaxArchiveSize Size = 64 << 20
+	// MaxNoteSize bounds the note that a snapshot records.
+	MaxNoteSize = 256 << 10
+)

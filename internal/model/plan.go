@@ -1,0 +1,46 @@
+package model
+
+import "mend/gitstore/object"
+
+// A Plan tells an executor what to lay beside a worktree, and where to get it.
+type Plan struct {
+	Session  SessionID             `json:"session"`
+	Snapshot SnapshotID            `json:"snapshot"`
+	Project  Name                  `json:"project"`
+	Repo     RepoURL               `json:"repo,omitempty"`
+	Sources  []PlanSource          `json:"sources"`
+	GetURLs  map[ArchiveKey]string `json:"get_urls"`
+	LeftOut  []LeftOut             `json:"left_out"`
+}
+
+// A Revision is a source at one commit, and the place where it lands.
+type Revision struct {
+	// Name is the mount's name, and Source the source's own.
+	Name        Name      `json:"name"`
+	Kind        Kind      `json:"kind"`
+	Source      Name      `json:"source"`
+	Description Line      `json:"description,omitempty"`
+	Path        string    `json:"path"`
+	ReadOnly    bool      `json:"read_only"`
+	Commit      object.ID `json:"commit"`
+	Tree        object.ID `json:"tree"`
+}
+
+// A PlanSource is one archive of a plan: a gzipped tar with the tree at its root.
+type PlanSource struct {
+	Revision
+	Key ArchiveKey `json:"key"`
+	// SHA256, in hexadecimal, and Bytes describe the compressed file.
+	SHA256 string `json:"sha256"`
+	Bytes  Size   `json:"bytes"`
+	// Files and UnpackedBytes describe what it expands to. Directories count in neither.
+	Files         int  `json:"files"`
+	UnpackedBytes Size `json:"unpacked_bytes"`
+}
+
+// LeftOut is a selected source that a session does not receive.
+type LeftOut struct {
+	Name   Name   `json:"name"`
+	Kind   Kind   `json:"kind"`
+	Reason string `json:"reason"`
+}

@@ -1,0 +1,88 @@
+package model
+
+import (
+	"net/url"
+	"strings"
+	"time"
+)
+
+// A Project is a repository that agents work on, and the sources that its sessions receive.
+type Project struct {
+	Name      Name      `json:"name"`
+	Repo      RepoURL   `json:"repo"`
+	Creator   Name      `json:"creator"`
+	CreatedAt time.Time `json:"created_at"`
+	Mounts    []Mount   `json:"mounts"`
+}
+
+// A Mount is one source that a project selects.
+type Mount struct {
+	Name     Name   `json:"name"`
+	Kind     Kind   `json:"kind"`
+	Source   Name   `json:"source"`
+	Path     string `json:"path"`
+	ReadOnly bool   `json:"read_only"`
+	// LeftOut says why a session launched now would not receive it. Lists of projects do not work it out.
+	LeftOut string `json:"left_out,omitempty"`
+}
+
+// A RepoURL is what git clone takes: a URL, an scp-style address or an absolute path. It holds no secret,
+// and is safe as an argument. The empty RepoURL is no repository.
+type RepoURL string
+
+// ParseRepoURL checks text. Its errors never repeat text, which may hold a secret.
+func ParseRepoURL(text string) (RepoURL, error) {
+	text = strings.TrimSpace(text)
+	if len(text) > MaxURLLength {
+		return "", OverLimit.Errorf("the repository URL is over the limit of %s", Count(MaxURLLength, "byte"))
+	}
+	before, after, hasColon := strings.Cut(text, ":")
+	switch {
+	case !Printable(text) || strings.HasPrefix(text, "-"):
+		return "", Invalid.Errorf("the repository URL starts with a dash or holds control characters")
+	case text == "" || strings.HasPrefix(text, "/"):
+		return RepoURL(text), nil
+	case strings.HasPrefix(after, "//"):
+		return RepoURL(text), checkURL(text)
+	case !hasColon || before == "" || strings.Contains(before, "/") || strings.HasPrefix(after, ":") && !strings.Contains(before, "["):
+		return "", Invalid.Errorf("the repository is not a URL, an scp-style address or an absolute path").
+			WithHint("write it like https://example.com/team/api.git or git@example.com:team/api.git")
+	}
+	// user:password@host:path has the shape of an scp-style address whose host is the user.
+	if first, _, _ := strings.Cut(after, "/"); strings.Contains(first, "@") {
+		return "", errSecretInURL()
+	}
+	return RepoURL(text), nil
+}
+
+func checkURL(text string) error {
+	u, err := url.Parse(text)
+	if err != nil {
+		return Invalid.Errorf("the repository URL is malformed")
+	}
+	_, hasPassword := u.User.Password()
+	switch {
+	case !strings.Contains(" https http ssh git file ", " "+u.Scheme+" "):
+		return Invalid.Errorf("the repository URL must start with https://, http://, ssh://, git:// or file://")
+	case u.Hostname() == "" && u.Scheme != "file" || strings.HasPrefix(u.Host, "-"):
+		return Invalid.Errorf("the repository URL names no host")
+	// Over HTTP, hosts take a token as the user name or in the query as readily as in the password.
+	case hasPassword || u.User != nil && u.Scheme != "ssh" || u.RawQuery != "" || u.Fragment != "":
+		return errSecretInURL()
+	}
+	return nil
+}
+
+func errSecretInURL() error {
+	return Invalid.Errorf("the repository URL holds a login, password or token, which everyone in the organization would see").
+		WithHint("give the URL without it")
+}
+
+// UnmarshalText is ParseRepoURL.
+func (u *RepoURL) UnmarshalText(text []byte) error {
+	parsed, err := ParseRepoURL(string(text))
+	if err == nil {
+		*u = parsed
+	}
+	return err
+}

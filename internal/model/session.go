@@ -1,0 +1,118 @@
+package model
+
+import (
+	"time"
+)
+
+// SessionState is how a session's latest launch stands.
+type SessionState string
+
+// The states of a session.
+const (
+	// SessionPlanned is a plan made for another executor, of whose run Mend knows nothing.
+	SessionPlanned SessionState = "planned"
+	SessionRunning SessionState = "running"
+	SessionEnded   SessionState = "ended"
+	// SessionLost is a launch whose supervisor is gone and has not reported an end.
+	SessionLost SessionState = "lost"
+)
+
+// A Session is one person's work with an agent on a project, over one or more launches.
+type Session struct {
+	ID      SessionID    `json:"id"`
+	Project Name         `json:"project"`
+	Account Name         `json:"account"`
+	State   SessionState `json:"state"`
+	// Program is the base name of the command. Command, with its arguments, is shown to its person alone.
+	Program   string    `json:"program"`
+	Command   []string  `json:"command,omitempty"`
+	CreatedAt time.Time `json:"created_at"`
+	// ExitCode is that of the latest launch, once it has ended.
+	ExitCode *int `json:"exit_code,omitempty"`
+	// Removed reports that its person has deleted the workspace. The snapshots stay.
+	Removed bool `json:"removed"`
+	// Snapshots are oldest first. Lists of sessions leave them out.
+	Snapshots []Snapshot `json:"snapshots,omitempty"`
+}
+
+// A Snapshot is what one launch received. Once sealed, only its end is added.
+type Snapshot struct {
+	ID        SnapshotID `json:"id"`
+	Session   SessionID  `json:"session"`
+	Project   Name       `json:"project"`
+	Account   Name       `json:"account"`
+	CreatedAt time.Time  `json:"created_at"`
+	SealedAt  *time.Time `json:"sealed_at,omitempty"`
+	EndedAt   *time.Time `json:"ended_at,omitempty"`
+	ExitCode  *int       `json:"exit_code,omitempty"`
+	// Workspace is absent from a plan made for another executor.
+	Workspace *Workspace `json:"workspace,omitempty"`
+	Note      string     `json:"note,omitempty"`
+	Sources   []Received `json:"sources"`
+}
+
+// MountMode is how a workspace's sources reach the command.
+type MountMode string
+
+// The mount modes. MountsAuto is a request, which resolves to one of the others.
+const (
+	MountsAuto  MountMode = "auto"
+	MountsBwrap MountMode = "bwrap"
+	MountsNone  MountMode = "none"
+)
+
+// HomeMode says whose HOME the command gets.
+type HomeMode string
+
+// The home modes.
+const (
+	HomeUser    HomeMode = "user"
+	HomePrivate HomeMode = "private"
+)
+
+// A Workspace is where and how a launch ran, as its client reported.
+type Workspace struct {
+	Host     Line      `json:"host"`
+	Root     string    `json:"root"`
+	Mounts   MountMode `json:"mounts"`
+	Home     HomeMode  `json:"home"`
+	Worktree Worktree  `json:"worktree"`
+}
+
+// A Worktree is the state of the project's repository when a launch began.
+type Worktree struct {
+	Path   string `json:"path"`
+	Branch string `json:"branch,omitempty"`
+	// Commit is text, because a project's repository may use SHA-256. It is empty before the first commit.
+	Commit string `json:"commit,omitempty"`
+	Dirty  bool   `json:"dirty"`
+}
+
+// Delivery says whether a source reached a workspace.
+type Delivery string
+
+// What can become of a selected source.
+const (
+	// DeliveryPlanned is in the plan, and no client has reported on it.
+	DeliveryPlanned Delivery = "planned"
+	DeliveryArrived Delivery = "arrived"
+	// DeliveryFailed was in the plan, but the client could not verify or unpack it.
+	DeliveryFailed  Delivery = "failed"
+	DeliveryLeftOut Delivery = "left_out"
+)
+
+// Received is one selected source of a snapshot.
+type Received struct {
+	Revision
+	Key      ArchiveKey `json:"key"`
+	Delivery Delivery   `json:"delivery"`
+	// Reason says why it failed or was left out.
+	Reason string `json:"reason,omitempty"`
+}
+
+// Arrival is a client's report on one source of its plan.
+type Arrival struct {
+	Key ArchiveKey `json:"key"`
+	// Failure is empty if the source arrived whole.
+	Failure string `json:"failure,omitempty"`
+}

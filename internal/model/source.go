@@ -1,0 +1,88 @@
+package model
+
+import (
+	"time"
+
+	"mend/gitstore/object"
+)
+
+// A SourceRef picks one source of the caller's organization.
+type SourceRef struct {
+	Kind Kind `json:"kind"`
+	Name Name `json:"name"`
+}
+
+// String reads as in a sentence: folder "fixtures".
+func (r SourceRef) String() string { return string(r.Kind) + ` "` + string(r.Name) + `"` }
+
+// A Source is a Git tree with a kind, as it stands now.
+type Source struct {
+	ID          SourceID  `json:"id"`
+	Kind        Kind      `json:"kind"`
+	Name        Name      `json:"name"`
+	Description Line      `json:"description"`
+	Commit      object.ID `json:"commit"`
+	Tree        object.ID `json:"tree"`
+	Files       int       `json:"files"`
+	Bytes       Size      `json:"bytes"`
+	UpdatedAt   time.Time `json:"updated_at"`
+	SelectedBy  []Name    `json:"selected_by"`
+	// Problem is set, and the content's fields are zero, when the repository cannot be read.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Ref returns the reference that picks s.
+func (s Source) Ref() SourceRef { return SourceRef{s.Kind, s.Name} }
+
+// A File is one entry of a listing.
+type File struct {
+	Path Path        `json:"path"`
+	Size Size        `json:"size"`
+	Mode object.Mode `json:"mode"`
+	ID   object.ID   `json:"id"`
+}
+
+// A Listing is the first MaxListing files of a tree, in Git's order.
+type Listing struct {
+	Commit    object.ID `json:"commit"`
+	Files     []File    `json:"files"`
+	Total     int       `json:"total"`
+	Truncated bool      `json:"truncated"`
+}
+
+// Status says what a change did to one file.
+type Status string
+
+// What can happen to a file.
+const (
+	Added   Status = "added"
+	Changed Status = "changed"
+	Removed Status = "removed"
+)
+
+// A Change is what a commit did to one file. Node is the file afterwards, and zero if it was removed.
+type Change struct {
+	Status Status `json:"status"`
+	Path   Path   `json:"path"`
+	object.Node
+}
+
+// An Outcome is the result of a change to a source's content.
+type Outcome struct {
+	// Commit is the head afterwards. It equals Previous when nothing changed, and after a dry run.
+	Commit   object.ID `json:"commit"`
+	Previous object.ID `json:"previous"`
+	// Committed reports whether a commit was made.
+	Committed bool `json:"committed"`
+	// Created reports whether the change made the source, or would in a dry run.
+	Created bool `json:"created"`
+	Added   int  `json:"added"`
+	Changed int  `json:"changed"`
+	Removed int  `json:"removed"`
+	// Tree, Files and Bytes describe the content afterwards, or what it would be after a dry run.
+	Tree  object.ID `json:"tree"`
+	Files int       `json:"files"`
+	Bytes Size      `json:"bytes"`
+	// TooLarge reports that the archive is over MaxArchiveSize, so that sessions do not receive it.
+	TooLarge bool `json:"too_large_to_deliver"`
+}

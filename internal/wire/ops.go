@@ -1,0 +1,150 @@
+package wire
+
+import (
+	"time"
+
+	"mend/internal/model"
+)
+
+// People.
+var (
+	Whoami      = Op[None, model.Account]{"account.whoami"}
+	AddMember   = Op[NewMember, model.Account]{"member.add"}
+	ListMembers = Op[None, []model.Account]{"member.list"}
+)
+
+// NewMember asks for an account with one SSH key.
+type NewMember struct {
+	Name model.Name `json:"name"`
+	Role model.Role `json:"role"`
+	// Key is the text of a .pub file.
+	Key string `json:"key"`
+}
+
+// Sources of every kind. Push has a file of its own.
+var (
+	CreateSource   = Op[Description, model.Source]{"source.create"}
+	ListSources    = Op[OfKind, []model.Source]{"source.list"}
+	ShowSource     = Op[model.SourceRef, model.Source]{"source.show"}
+	DescribeSource = Op[Description, model.Source]{"source.describe"}
+	ListFiles      = Op[SourcePath, model.Listing]{"source.files"}
+	DeletePath     = Op[SourcePath, model.Outcome]{"source.delete"}
+	RemoveSource   = Op[model.SourceRef, model.Source]{"source.remove"}
+)
+
+// OfKind picks all the sources of one kind.
+type OfKind struct {
+	Kind model.Kind `json:"kind"`
+}
+
+// A Description is a source with the line that tells agents what it is.
+type Description struct {
+	model.SourceRef
+	Text model.Line `json:"text,omitempty"`
+}
+
+// A SourcePath picks a file or a directory of a source.
+type SourcePath struct {
+	model.SourceRef
+	Path model.Path `json:"path,omitempty"`
+}
+
+// Projects.
+var (
+	CreateProject = Op[ProjectSettings, model.Project]{"project.create"}
+	SetProject    = Op[ProjectSettings, model.Project]{"project.set"}
+	ListProjects  = Op[None, []model.Project]{"project.list"}
+	ShowProject   = Op[ProjectRef, model.Project]{"project.show"}
+	RemoveProject = Op[ProjectRef, model.Project]{"project.remove"}
+	Select        = Op[Selection, model.Mount]{"project.select"}
+	Deselect      = Op[Selection, model.Mount]{"project.deselect"}
+)
+
+// A ProjectRef picks a project.
+type ProjectRef struct {
+	Project model.Name `json:"project"`
+}
+
+// ProjectSettings are what can be set on a project. A field that is left out stays as it is.
+type ProjectSettings struct {
+	Project model.Name     `json:"project"`
+	Repo    *model.RepoURL `json:"repo,omitempty"`
+	Rename  model.Name     `json:"rename,omitempty"`
+}
+
+// A Selection gives a source to a project's sessions. Selecting it again replaces As and Write.
+type Selection struct {
+	Project model.Name      `json:"project"`
+	Source  model.SourceRef `json:"source"`
+	// As is the mount's name, by default the source's.
+	As    model.Name `json:"as,omitempty"`
+	Write bool       `json:"write,omitempty"`
+}
+
+// Sessions and their launches.
+var (
+	// PlanSession seals a snapshot from the sources alone, for another executor.
+	PlanSession = Op[ProjectRef, model.Plan]{"session.plan"}
+	// OpenLaunch starts a session. It counts as running for as long as this stream stays open.
+	OpenLaunch = Op[Launch, model.Plan]{"launch.open"}
+	// Download sends an archive as data frames, before its reply.
+	Download = Op[ArchiveRef, None]{"launch.download"}
+	// SealLaunch records what arrived. A snapshot is sealed once; a repeat changes nothing.
+	SealLaunch = Op[Seal, model.Snapshot]{"launch.seal"}
+	// AttachLaunch makes a launch count as running for as long as this stream stays open. A supervisor
+	// repeats it well within IdleTimeout.
+	AttachLaunch = Op[SnapshotRef, None]{"launch.attach"}
+	// EndLaunch records how the command ended, or that it never started. A repeat changes nothing.
+	EndLaunch = Op[End, None]{"launch.end"}
+
+	ListSessions = Op[SessionFilter, []model.Session]{"session.list"}
+	ShowSession  = Op[SessionRef, model.Session]{"session.show"}
+	// RemoveSession records that its person deleted the workspace. A running session is refused.
+	RemoveSession = Op[SessionRef, model.Session]{"session.remove"}
+)
+
+// A Launch asks for a plan to run a command with.
+type Launch struct {
+	Project model.Name `json:"project"`
+	Command []string   `json:"command"`
+}
+
+// An ArchiveRef picks one source of one launch.
+type ArchiveRef struct {
+	Key model.ArchiveKey `json:"key"`
+}
+
+// A Seal is a client's report on the workspace that it has made ready. It covers every source of the plan.
+type Seal struct {
+	Snapshot  model.SnapshotID `json:"snapshot"`
+	Workspace model.Workspace  `json:"workspace"`
+	Arrivals  []model.Arrival  `json:"arrivals"`
+	Note      string           `json:"note"`
+}
+
+// A SnapshotRef picks a launch by its snapshot.
+type SnapshotRef struct {
+	Snapshot model.SnapshotID `json:"snapshot"`
+}
+
+// An End is how and when a command ended. It may be sent long after.
+type End struct {
+	Snapshot model.SnapshotID `json:"snapshot"`
+	ExitCode int              `json:"exit_code"`
+	At       time.Time        `json:"at"`
+}
+
+// A SessionRef picks a session by its id, or by a prefix that only it has.
+type SessionRef struct {
+	Session model.SessionID `json:"session"`
+}
+
+// A SessionFilter narrows a list of sessions, which is newest first.
+type SessionFilter struct {
+	Project model.Name `json:"project,omitempty"`
+	Mine    bool       `json:"mine,omitempty"`
+	// Removed includes the sessions whose workspace was deleted.
+	Removed bool `json:"removed,omitempty"`
+	// Limit is at most, and by default, model.MaxListing.
+	Limit int `json:"limit,omitempty"`
+}
