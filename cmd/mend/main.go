@@ -1,0 +1,99 @@
+// Mend gives a team's coding agents shared context. This program is both its server and its client.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"mend/internal/model"
+	"mend/internal/ui"
+)
+
+// version is set by the linker in a release build.
+var version string
+
+type cli struct {
+	JSON    bool             `help:"Print the result as JSON."`
+	Version kong.VersionFlag `help:"Print the version."`
+
+	Serve   serveCmd   `cmd:"" group:"Server" help:"Run the server."`
+	Login   loginCmd   `cmd:"" group:"People" help:"Sign in to a server, and remember it."`
+	Whoami  whoamiCmd  `cmd:"" group:"People" help:"Show who the server takes you for."`
+	Member  memberCmd  `cmd:"" group:"People" help:"Add and list the organization's members."`
+	Folder  folderCmd  `cmd:"" group:"Context" help:"Keep directories that agents should see."`
+	Project projectCmd `cmd:"" group:"Context" help:"Choose what a project's sessions receive."`
+	Session sessionCmd `cmd:"" group:"Sessions" help:"Run agents, and see what they received."`
+}
+
+// The exit statuses. An exitStatus error carries any other.
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// exitStatus ends the program with a status and no message.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	console := &ui.Console{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
+	var root cli
+	parser := kong.Must(&root, kong.Name("mend"),
+		kong.Description("Mend gives a team's coding agents shared context."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.Vars{"version": "mend " + buildVersion()})
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		console.Fail(usageError(err))
+		return exitUsage
+	}
+	console.JSON = root.JSON
+	a := &app{Console: console}
+	defer a.close()
+	command.BindTo(context.Background(), (*context.Context)(nil))
+	return exitCode(console, command.Run(a))
+}
+
+func exitCode(console *ui.Console, err error) int {
+	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
+		return int(status)
+	}
+	console.Fail(err)
+	return exitFailure
+}
+
+// usageError points at the help of the command that was meant, unless err has a better hint.
+func usageError(err error) error {
+	if model.HintOf(err) != "" {
+		return err
+	}
+	words := []string{"--help"}
+	if parse, ok := errors.AsType[*kong.ParseError](err); ok && parse.Context != nil {
+		for node := parse.Context.Selected(); node != nil && node.Parent != nil; node = node.Parent {
+			words = append([]string{node.Name}, words...)
+		}
+	}
+	return model.Invalid.Errorf("%v", err).WithHint("mend %s", strings.Join(words, " "))
+}
+
+func buildVersion() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
