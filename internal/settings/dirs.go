@@ -1,0 +1,56 @@
+package settings
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/adrg/xdg"
+
+	"mend/internal/model"
+)
+
+// ConfigDir holds the saved settings and the host keys that Mend has seen. Like the other
+// directories, it may not exist yet.
+func ConfigDir() (string, error) { return baseDir("XDG_CONFIG_HOME", &xdg.ConfigHome) }
+
+// CacheDir holds what is safe to delete.
+func CacheDir() (string, error) { return baseDir("XDG_CACHE_HOME", &xdg.CacheHome) }
+
+// StateDir holds workspaces.
+func StateDir() (string, error) { return baseDir("XDG_STATE_HOME", &xdg.StateHome) }
+
+// DataDir is a server's data directory.
+func DataDir() (string, error) {
+	if dir := os.Getenv(DataEnv); dir != "" {
+		return AbsPath(dir)
+	}
+	return baseDir("XDG_DATA_HOME", &xdg.DataHome)
+}
+
+// xdgMu guards package xdg's variables, which Reload rewrites.
+var xdgMu sync.Mutex
+
+func baseDir(variable string, base *string) (string, error) {
+	// Without a home, xdg would answer with a directory under /.
+	if os.Getenv("HOME") == "" && !filepath.IsAbs(os.Getenv(variable)) {
+		return "", model.Invalid.Errorf("neither HOME nor %s is set", variable).WithHint("set one of them to a directory")
+	}
+	xdgMu.Lock()
+	defer xdgMu.Unlock()
+	xdg.Reload()
+	return filepath.Join(*base, "mend"), nil
+}
+
+// AbsPath makes path absolute. It expands a leading ~, which no shell does in a file or after --flag=.
+func AbsPath(path string) (string, error) {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		home := os.Getenv("HOME")
+		if home == "" {
+			return "", model.Invalid.Errorf("cannot find %s: HOME is not set", path)
+		}
+		path = home + path[1:]
+	}
+	return filepath.Abs(path)
+}
