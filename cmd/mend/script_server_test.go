@@ -1,0 +1,183 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/ed25519"
+	"encoding/json"
+	"encoding/pem"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"golang.org/x/crypto/ssh"
+)
+
+// A scriptServer is one run of mend serve.
+type scriptServer struct {
+	process *os.Process
+	logFile string
+	// logStart is where this run's lines begin.
+	logStart int64
+	// exitErr may be read once exited is closed.
+	exited  chan struct{}
+	exitErr error
+}
+
+type readyLine struct {
+	Msg     string `json:"msg"`
+	SSH     string `json:"ssh"`
+	HTTP    string `json:"http"`
+	HostKey string `json:"host_key"`
+}
+
+func cmdServe(ts *testscript.TestScript, flags []string) {
+	s := scriptOf(ts)
+	if s.server != nil {
+		ts.Fatalf("a server is running already")
+	}
+	flags, plain := cutFlag(flags, "-plain")
+	defaults := [][]string{
+		{"--ssh", cmp.Or(ts.Getenv("SSH_ADDR"), "127.0.0.1:0")},
+		{"--http", cmp.Or(ts.Getenv("HTTP_ADDR"), "127.0.0.1:0")},
+	}
+	if !plain {
+		defaults = append(defaults, []string{"--org", "acme"}, []string{"--owner", "ada"})
+	}
+	for _, flag := range defaults {
+		if !slices.Contains(flags, flag[0]) {
+			flags = append(flags, flag...)
+		}
+	}
+	s.dataDirs[ts.MkAbs(ts.Getenv("MEND_DATA"))] = true
+	s.server = startServer(ts, flags)
+
+	var ready readyLine
+	found := eventually(func() bool {
+		for line := range bytes.Lines(s.server.log()) {
+			if json.Unmarshal(line, &ready) == nil && ready.Msg == "listening" {
+				return true
+			}
+		}
+		return s.server.hasExited()
+	})
+	if !found || ready.Msg != "listening" {
+		ts.Fatalf("the server did not start:\n%s", s.server.log())
+	}
+	_, port, err := net.SplitHostPort(ready.SSH)
+	ts.Check(err)
+	ts.Setenv("SSH_ADDR", ready.SSH)
+	ts.Setenv("SSH_PORT", port)
+	ts.Setenv("HTTP_ADDR", ready.HTTP)
+	ts.Setenv("HOST_KEY", ready.HostKey)
+}
+
+func startServer(ts *testscript.TestScript, flags []string) *scriptServer {
+	// Only a child process can tell all that the script's environment now holds.
+	ts.Check(ts.Exec("env", "-0"))
+	cmd := exec.Command("mend", append([]string{"serve"}, flags...)...)
+	cmd.Env = strings.Split(strings.TrimSuffix(ts.ReadFile("stdout"), "\x00"), "\x00")
+	cmd.Dir = ts.MkAbs(".")
+
+	log, err := os.OpenFile(filepath.Join(ts.Getenv("WORK"), "server.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	ts.Check(err)
+	defer log.Close()
+	info, err := log.Stat()
+	ts.Check(err)
+	cmd.Stdout, cmd.Stderr = log, log
+	ts.Check(cmd.Start())
+	server := &scriptServer{process: cmd.Process, logFile: log.Name(), logStart: info.Size(), exited: make(chan struct{})}
+	go func() {
+		server.exitErr = cmd.Wait()
+		close(server.exited)
+	}()
+	return server
+}
+
+func cmdStopServer(ts *testscript.TestScript, args []string) {
+	s := scriptOf(ts)
+	server := s.server
+	if s.server = nil; server == nil {
+		ts.Fatalf("no server is running")
+	}
+	if _, kill := cutFlag(args, "-kill"); kill {
+		server.kill()
+		return
+	}
+	ts.Check(server.stop())
+}
+
+func (s *scriptServer) log() []byte {
+	text, _ := os.ReadFile(s.logFile) // a script may remove it
+	return text[min(s.logStart, int64(len(text))):]
+}
+
+func (s *scriptServer) hasExited() bool {
+	select {
+	case <-s.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+// stop also reports a crash or a data race, since both show in the exit status.
+func (s *scriptServer) stop() error {
+	_ = s.process.Signal(syscall.SIGTERM) // it may be gone already
+	if !eventually(s.hasExited) {
+		s.kill()
+	}
+	if s.exitErr != nil {
+		return fmt.Errorf("the server did not stop cleanly: %w\n%s", s.exitErr, s.log())
+	}
+	return nil
+}
+
+func (s *scriptServer) kill() {
+	_ = s.process.Kill() // it may be gone already
+	<-s.exited
+}
+
+func cmdKeygen(ts *testscript.TestScript, args []string) {
+	file := ts.MkAbs(args[0])
+	_, key, err := ed25519.GenerateKey(nil)
+	ts.Check(err)
+	private, err := ssh.MarshalPrivateKey(key, "")
+	ts.Check(err)
+	public, err := ssh.NewPublicKey(key.Public())
+	ts.Check(err)
+	ts.Check(os.MkdirAll(filepath.Dir(file), 0o700))
+	ts.Check(os.WriteFile(file, pem.EncodeToMemory(private), 0o600))
+	ts.Check(os.WriteFile(file+".pub", ssh.MarshalAuthorizedKey(public), 0o600))
+}
+
+func memberKey(ts *testscript.TestScript, name string) string {
+	return filepath.Join(ts.Getenv("WORK"), "keys", name)
+}
+
+func cmdAddMember(ts *testscript.TestScript, args []string) {
+	key := memberKey(ts, args[0])
+	cmdKeygen(ts, []string{key})
+	ts.Check(ts.Exec("mend", append([]string{"member", "add", "--key", key + ".pub"}, args...)...))
+}
+
+func cmdAs(ts *testscript.TestScript, args []string) {
+	name, home := args[0], filepath.Join(ts.Getenv("WORK"), "home")
+	var server, identity, hostKey string
+	if name != "ada" {
+		home += "-" + name
+		server, identity, hostKey = "acme@"+ts.Getenv("SSH_ADDR"), memberKey(ts, name), ts.Getenv("HOST_KEY")
+	}
+	ts.Check(os.MkdirAll(home, 0o700))
+	ts.Setenv("HOME", home)
+	ts.Setenv("USER", name)
+	ts.Setenv("MEND_SERVER", server)
+	ts.Setenv("MEND_IDENTITY", identity)
+	ts.Setenv("MEND_HOST_KEY", hostKey)
+}
