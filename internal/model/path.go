@@ -65,6 +65,12 @@ func (p Path) Join(name string) Path {
 // Dir returns the directory that holds p.
 func (p Path) Dir() Path { return p[:max(strings.LastIndexByte(string(p), '/'), 0)] }
 
+// Within reports whether p is dir, or lies under it.
+func (p Path) Within(dir Path) bool {
+	rest, ok := strings.CutPrefix(string(p), string(dir))
+	return ok && (dir == "" || rest == "" || rest[0] == '/')
+}
+
 // Base returns the last name in p.
 func (p Path) Base() string { return path.Base(string(p)) }
 
