@@ -12,6 +12,7 @@ import (
 type app struct {
 	*ui.Console
 	server *client.Client
+	route  route
 }
 
 // client returns the client for the server, which connects on its first call.

@@ -1,13 +1,90 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"io"
+	"os"
+
+	"mend/internal/client"
+	"mend/internal/model"
+	"mend/internal/settings"
+	"mend/internal/sshdial"
+	"mend/internal/ui"
+	"mend/internal/wire"
 )
 
-type loginCmd struct{}
+type loginCmd struct {
+	Server   sshdial.Address     `arg:"" help:"The server's SSH address, as [ORG@]HOST:PORT. HOST may be an alias from ~/.ssh/config."`
+	Identity string              `short:"i" placeholder:"FILE" help:"Sign in with this private key alone."`
+	HostKey  sshdial.Fingerprint `placeholder:"SHA256:…" help:"Accept only the host key with this fingerprint."`
+}
+
+// Run saves nothing until the server has let the person in.
+func (c *loginCmd) Run(ctx context.Context, a *app) error {
+	if os.Getenv(settings.SupervisorEnv) != "" {
+		return model.Forbidden.Errorf("inside a session, mend talks only to that session's supervisor").WithHint("sign in from another terminal")
+	}
+	login, err := settings.Load()
+	if err != nil {
+		return err
+	}
+	if login, err = c.over(login); err != nil {
+		return err
+	}
+	dialer, err := a.newDialer(login)
+	if err != nil {
+		return err
+	}
+	a.route.dialer = dialer
+	account, err := client.Call(ctx, a.client(), wire.Whoami, wire.None{})
+	if err != nil {
+		return err
+	}
+	login.Identity = dialer.Identity
+	if err := login.Save(); err != nil {
+		return err
+	}
+	if login.HostKey != "" {
+		if err := dialer.RememberHostKey(); err != nil {
+			a.Warnf("cannot remember the host key: %v", err)
+		}
+	}
+	if inForce, err := settings.Load(); err == nil && inForce.Server != login.Server {
+		a.Warnf("%s is set, and comes before this login", settings.ServerEnv)
+	}
+	return ui.Report(a.Console, account, func() { a.Printf("Signed in to %s as %s.", c.Server, describeAccount(account)) })
+}
+
+// over lays the command line over the settings in force. The environment's identity and pin are kept
+// unless MEND_SERVER says that they are another server's.
+func (c *loginCmd) over(login settings.Settings) (_ settings.Settings, err error) {
+	login = login.For(c.Server.String())
+	if os.Getenv(settings.ServerEnv) == "" {
+		login = login.WithEnvKeys()
+	}
+	login.HostKey = cmp.Or(string(c.HostKey), login.HostKey)
+	if c.Identity != "" {
+		login.Identity, err = settings.IdentityPath(c.Identity)
+	}
+	return login, err
+}
 
 type whoamiCmd struct{}
 
-func (a *app) dial(context.Context) (io.ReadWriteCloser, error) { return nil, errors.ErrUnsupported }
+func (whoamiCmd) Run(ctx context.Context, a *app) error {
+	return report(ctx, a, wire.Whoami, wire.None{}, func(account model.Account) {
+		if a.route.dialer == nil {
+			a.Printf("%s, through this session", describeAccount(account))
+			return
+		}
+		a.Printf("%s, at %s", describeAccount(account), a.route.dialer.Server)
+	})
+}
+
+func describeAccount(account model.Account) string {
+	text := string(account.Name) + ", " + string(account.Role) + " of " + string(account.Org)
+	if account.Operator {
+		text += " and operator"
+	}
+	return text
+}

@@ -1,3 +1,73 @@
 package main
 
-type memberCmd struct{}
+import (
+	"context"
+	"strings"
+
+	"golang.org/x/crypto/ssh"
+
+	"mend/internal/model"
+	"mend/internal/settings"
+	"mend/internal/sshkey"
+	"mend/internal/ui"
+	"mend/internal/wire"
+)
+
+type memberCmd struct {
+	Add  memberAddCmd  `cmd:"" help:"Give a person or a bot an account."`
+	List memberListCmd `cmd:"" help:"List the organization's accounts."`
+}
+
+type memberAddCmd struct {
+	Name model.Name `arg:"" help:"The account's name."`
+	Key  string     `required:"" placeholder:"FILE.pub" help:"Their SSH public key, or - to read it from stdin."`
+	Role model.Role `enum:"member,owner" default:"member" help:"Their role: member or owner."`
+}
+
+func (c *memberAddCmd) Run(ctx context.Context, a *app) error {
+	key, comment, err := readPublicKey(a, c.Key)
+	if err != nil {
+		return err
+	}
+	member := wire.NewMember{Name: c.Name, Role: c.Role, Key: sshkey.Format(key, comment)}
+	return report(ctx, a, wire.AddMember, member, func(account model.Account) {
+		a.Printf("Added %s.", describeAccount(account))
+		if a.route.dialer != nil {
+			server := a.route.dialer.Server
+			server.Org = account.Org
+			a.Hintf("they sign in with: mend login %s", server)
+		}
+	})
+}
+
+// readPublicKey takes a file's name, a dash for stdin, or a key pasted in the name's place. It parses
+// the key here, so that a private one given by mistake never leaves this machine.
+func readPublicKey(a *app, arg string) (key ssh.PublicKey, comment string, err error) {
+	if arg == "-" {
+		return sshkey.ReadPublic("stdin", a.In)
+	}
+	if strings.Contains(arg, " AAAA") || strings.Contains(arg, "PRIVATE KEY") || strings.Contains(arg, "\n") {
+		return sshkey.ParsePublic(arg)
+	}
+	path, err := settings.AbsPath(arg)
+	if err != nil {
+		return nil, "", err
+	}
+	return sshkey.LoadPublic(path)
+}
+
+type memberListCmd struct{}
+
+func (memberListCmd) Run(ctx context.Context, a *app) error {
+	return report(ctx, a, wire.ListMembers, wire.None{}, func(accounts []model.Account) {
+		var rows [][]string
+		for _, account := range accounts {
+			role := string(account.Role)
+			if account.Operator {
+				role += ", operator"
+			}
+			rows = append(rows, []string{string(account.Name), role, ui.Ago(account.CreatedAt)})
+		}
+		a.Table([]string{"NAME", "ROLE", "ADDED"}, rows)
+	})
+}

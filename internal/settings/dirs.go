@@ -54,3 +54,11 @@ func AbsPath(path string) (string, error) {
 	}
 	return filepath.Abs(path)
 }
+
+// IdentityPath is AbsPath for a key file. It refuses the key itself, which errors about a path would print.
+func IdentityPath(path string) (string, error) {
+	if strings.Contains(path, "PRIVATE KEY") || !model.Printable(path) {
+		return "", model.Invalid.Errorf("the identity must be the path of a key file, not the key itself")
+	}
+	return AbsPath(path)
+}

@@ -61,9 +61,14 @@ func Load() (Settings, error) {
 	if server := os.Getenv(ServerEnv); server != "" {
 		s = s.For(server)
 	}
+	return s.WithEnvKeys(), nil
+}
+
+// WithEnvKeys returns s with the environment's identity and pin, where it has them.
+func (s Settings) WithEnvKeys() Settings {
 	s.Identity = cmp.Or(os.Getenv(IdentityEnv), s.Identity)
 	s.HostKey = cmp.Or(os.Getenv(HostKeyEnv), s.HostKey)
-	return s, nil
+	return s
 }
 
 // For returns s pointed at server. The identity and the pin stay only if they were meant for that machine.

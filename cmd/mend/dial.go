@@ -1,0 +1,106 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"mend/internal/model"
+	"mend/internal/settings"
+	"mend/internal/sshdial"
+	"mend/internal/ui"
+)
+
+// A route is the way to the server. It is worked out once, so that a passphrase is asked for once,
+// and a running session stays with its server when the login changes.
+type route struct {
+	mu     sync.Mutex
+	dialer *sshdial.Dialer
+}
+
+func (a *app) dial(ctx context.Context) (io.ReadWriteCloser, error) {
+	return a.dialWith(ctx, sshdial.WithholdAgent)
+}
+
+// dialWith opens a stream to the server or, inside a session, to the supervisor, which never gets the agent.
+func (a *app) dialWith(ctx context.Context, access sshdial.AgentAccess) (io.ReadWriteCloser, error) {
+	if socket := os.Getenv(settings.SupervisorEnv); socket != "" {
+		conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
+		if err != nil {
+			return nil, model.Unavailable.Errorf("cannot reach this session's supervisor: %v", err).
+				WithHint("if the session has ended, unset %s", settings.SupervisorEnv)
+		}
+		return conn, nil
+	}
+	dialer, err := a.dialer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return dialer.Dial(ctx, access)
+}
+
+func (a *app) dialer(ctx context.Context) (*sshdial.Dialer, error) {
+	a.route.mu.Lock()
+	defer a.route.mu.Unlock()
+	if a.route.dialer != nil {
+		return a.route.dialer, nil
+	}
+	login, err := awaitLogin(ctx)
+	if err == nil {
+		a.route.dialer, err = a.newDialer(login)
+	}
+	return a.route.dialer, err
+}
+
+// awaitLogin gives a server that was started just now the time to save the first login.
+func awaitLogin(ctx context.Context) (settings.Settings, error) {
+	for start := time.Now(); ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+		login, err := settings.Load()
+		if err != nil || login.Server != "" {
+			return login, err
+		}
+		if time.Since(start) > sshdial.StartupGrace {
+			return login, model.Invalid.Errorf("you are not signed in to a server").
+				WithHint("mend login [ORG@]HOST:PORT, or start a server of your own with mend serve")
+		}
+	}
+	return settings.Settings{}, context.Cause(ctx)
+}
+
+func (a *app) newDialer(login settings.Settings) (d *sshdial.Dialer, err error) {
+	d = &sshdial.Dialer{Command: os.Getenv(settings.SSHCommandEnv), Notify: func(text string) { a.Infof("%s", text) }}
+	if d.Server, err = sshdial.ParseAddress(login.Server); err != nil {
+		return nil, inSetting(settings.ServerEnv, err)
+	}
+	if login.HostKey != "" {
+		if d.HostKey, err = sshdial.ParseFingerprint(login.HostKey); err != nil {
+			return nil, inSetting(settings.HostKeyEnv, err)
+		}
+	}
+	if login.Identity != "" {
+		if d.Identity, err = settings.IdentityPath(login.Identity); err != nil {
+			return nil, inSetting(settings.IdentityEnv, err)
+		}
+	}
+	if dir, err := settings.ConfigDir(); err == nil {
+		d.KnownHosts, d.OwnKey = filepath.Join(dir, "known_hosts"), filepath.Join(dir, "id_ed25519")
+	}
+	if a.CanAskSecret() {
+		d.Passphrase = func(keyFile string) ([]byte, error) { return ui.AskSecret("Passphrase for " + keyFile + ": ") }
+	}
+	return d, nil
+}
+
+// inSetting says where a bad value came from: the variable, or else the saved settings.
+func inSetting(variable string, err error) error {
+	source := variable
+	if path, noPlace := settings.Path(); os.Getenv(variable) == "" && noPlace == nil {
+		source = path
+	}
+	return fmt.Errorf("%s: %w", source, err)
+}

@@ -1,0 +1,75 @@
+package sshdial
+
+import (
+	"errors"
+	"io"
+	"net"
+
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/agent"
+
+	"mend/internal/model"
+	"mend/internal/wire"
+)
+
+// A subsystem is a raw channel, since ssh.Session does not count a subsystem as started.
+type subsystem struct {
+	client  *ssh.Client
+	channel ssh.Channel
+	// refused may be read once answered is closed.
+	answered chan struct{}
+	refused  error
+}
+
+// openSubsystem forwards the agent at agentSocket, unless that is empty.
+func openSubsystem(client *ssh.Client, addr, agentSocket string) (io.ReadWriteCloser, error) {
+	channel, requests, err := client.OpenChannel("session", nil)
+	if err != nil {
+		return nil, model.Unavailable.Errorf("%s did not open a session: %v", addr, err)
+	}
+	go ssh.DiscardRequests(requests)
+	// Without an agent the call goes ahead: it may need none, and the server says so if it does.
+	if agentSocket != "" && agent.ForwardToRemote(client, agentSocket) == nil {
+		if _, err := channel.SendRequest("auth-agent-req@openssh.com", true, nil); err != nil {
+			return nil, wire.ErrCut
+		}
+	}
+	s := &subsystem{client: client, channel: channel, answered: make(chan struct{})}
+	// The first operation does not wait for the answer, which saves every command a round trip.
+	go func() {
+		defer close(s.answered)
+		ok, err := channel.SendRequest("subsystem", true, ssh.Marshal(struct{ Name string }{wire.Subsystem}))
+		if err == nil && !ok {
+			s.refused = model.Unavailable.Errorf("%s is an SSH server, but not Mend's", addr).WithHint("check the port: Mend's default is %s", defaultPort)
+			_ = s.Close() // it only wakes the reader
+		}
+	}()
+	return s, nil
+}
+
+func (s *subsystem) Read(p []byte) (int, error) {
+	n, err := s.channel.Read(p)
+	return n, s.explain(err)
+}
+
+func (s *subsystem) Write(p []byte) (int, error) {
+	n, err := s.channel.Write(p)
+	return n, s.explain(err)
+}
+
+func (s *subsystem) explain(err error) error {
+	if err != nil {
+		if <-s.answered; s.refused != nil {
+			return s.refused
+		}
+	}
+	return err
+}
+
+// Close drops the connection, which needs no answer from a server that may be stalled.
+func (s *subsystem) Close() error {
+	if err := s.client.Close(); !errors.Is(err, net.ErrClosed) {
+		return err
+	}
+	return nil
+}
