@@ -1,0 +1,143 @@
+package scan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
+
+	"mend/internal/model"
+)
+
+// namesPerBatch keeps a huge directory from being listed in full before a limit refuses it.
+const namesPerBatch = 1024
+
+// Walk fills in Files and Skipped. It fails on anything that it cannot list, and at the first limit passed.
+func (d *Dir) Walk(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(2 * runtime.GOMAXPROCS(0))
+	w := &walker{dir: d, group: group}
+	group.Go(func() error { return w.walk(ctx, "") })
+	d.cached = d.cache.Read()
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	d.Files = slices.Concat(w.batches...)
+	slices.SortFunc(d.Files, func(a, b File) int { return cmp.Compare(a.Path, b.Path) })
+	d.Skipped = w.skipped
+	slices.SortFunc(d.Skipped, func(a, b model.Skipped) int { return cmp.Compare(a.Path, b.Path) })
+	d.recall()
+	return nil
+}
+
+type walker struct {
+	dir   *Dir
+	group *errgroup.Group
+
+	mu      sync.Mutex // guards the fields below
+	batches [][]File
+	skipped []model.Skipped
+	files   int
+	size    model.Size
+}
+
+func (w *walker) walk(ctx context.Context, dir model.Path) error {
+	subdirs, err := w.list(ctx, dir)
+	if err != nil {
+		return err
+	}
+	for _, subdir := range subdirs {
+		// Waiting for a free worker would deadlock once every worker waits.
+		if !w.group.TryGo(func() error { return w.walk(ctx, subdir) }) {
+			if err := w.walk(ctx, subdir); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// list takes in the files of one directory, and returns the directories to enter.
+func (w *walker) list(ctx context.Context, dir model.Path) (subdirs []model.Path, err error) {
+	local, flags := w.dir.local(dir), unix.O_DIRECTORY
+	if dir != "" {
+		flags |= unix.O_NOFOLLOW
+	}
+	fd, err := open(local, flags)
+	if err != nil {
+		return nil, unreadable(local, err)
+	}
+	handle := os.NewFile(uintptr(fd), local)
+	defer handle.Close()
+
+	for first := true; ctx.Err() == nil; first = false {
+		names, err := handle.Readdirnames(namesPerBatch)
+		if errors.Is(err, io.EOF) {
+			if first && dir != "" {
+				w.skip(dir, model.SkipEmptyDir, 0)
+			}
+			return subdirs, nil
+		}
+		if err != nil {
+			return nil, unreadable(local, err)
+		}
+		found, err := w.sift(fd, dir, names)
+		if err != nil {
+			return nil, err
+		}
+		subdirs = append(subdirs, found...)
+	}
+	return nil, context.Cause(ctx)
+}
+
+func (w *walker) sift(fd int, dir model.Path, names []string) (subdirs []model.Path, err error) {
+	files := make([]File, 0, len(names))
+	for _, name := range names {
+		path := dir.Join(name)
+		st, err := stampAt(fd, name)
+		if err != nil {
+			return nil, unreadable(w.dir.local(path), err)
+		}
+		if reason := w.dir.policy.Skip(name, st.fileType(), model.Size(st.size)); reason != "" {
+			w.skip(path, reason, model.Size(st.size))
+			continue
+		}
+		if err := path.CheckLimits(); err != nil {
+			return nil, err
+		}
+		if st.fileType().IsDir() {
+			subdirs = append(subdirs, path)
+		} else {
+			files = append(files, newFile(path, st))
+		}
+	}
+	return subdirs, w.take(files)
+}
+
+func (w *walker) take(files []File) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.batches = append(w.batches, files)
+	w.files += len(files)
+	for i := range files {
+		w.size += files[i].Size()
+	}
+	return w.dir.policy.CheckTotals(w.files, w.size)
+}
+
+func (w *walker) skip(path model.Path, reason model.SkipReason, size model.Size) {
+	skipped := model.Skipped{Path: model.Escape(string(path)), Reason: reason}
+	if reason == model.SkipTooLarge {
+		skipped.Size = size
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.skipped = append(w.skipped, skipped)
+}
