@@ -1,3 +1,135 @@
 package main
 
-type folderCmd struct{}
+import (
+	"context"
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+
+	"mend/gitstore/object"
+	"mend/internal/model"
+	"mend/internal/ui"
+	"mend/internal/wire"
+)
+
+type folderCmd struct {
+	Create   folderCreateCmd   `cmd:"" help:"Create an empty folder."`
+	Push     folderPushCmd     `cmd:"" help:"Put a directory's files in a folder."`
+	List     folderListCmd     `cmd:"" help:"List the organization's folders."`
+	Ls       folderLsCmd       `cmd:"" help:"List the files in a folder."`
+	Describe folderDescribeCmd `cmd:"" help:"Set the line that tells agents what a folder is."`
+	Delete   folderDeleteCmd   `cmd:"" help:"Delete a file or a directory from a folder."`
+	Rm       folderRmCmd       `cmd:"" help:"Remove a folder that no project selects."`
+}
+
+type folderArg struct {
+	Name model.Name `arg:"" help:"The folder's name."`
+}
+
+func (f folderArg) ref() model.SourceRef { return model.SourceRef{Kind: model.Folder, Name: f.Name} }
+
+type folderCreateCmd struct {
+	folderArg
+	Description model.Line `placeholder:"TEXT" help:"One line that tells agents what the folder is."`
+}
+
+func (c folderCreateCmd) Run(ctx context.Context, a *app) error {
+	return report(ctx, a, wire.CreateSource, wire.Description{SourceRef: c.ref(), Text: c.Description}, func(folder model.Source) {
+		a.Printf("Created %s.", folder.Ref())
+		a.Hintf("fill it with: mend folder push %s DIR", folder.Name)
+	})
+}
+
+type folderListCmd struct{}
+
+func (folderListCmd) Run(ctx context.Context, a *app) error {
+	return report(ctx, a, wire.ListSources, wire.OfKind{Kind: model.Folder}, func(folders []model.Source) {
+		if len(folders) == 0 {
+			a.Infof("there are no folders yet")
+			a.Hintf("an owner makes one with: mend folder push NAME DIR --create")
+			return
+		}
+		var rows [][]string
+		for _, folder := range folders {
+			content := []string{humanize.Comma(int64(folder.Files)), folder.Bytes.String(), ui.Ago(folder.UpdatedAt)}
+			if folder.Problem != "" {
+				a.Warnf("%s cannot be read: %s", folder.Ref(), folder.Problem)
+				content = []string{blankCell, blankCell, "unreadable"}
+			}
+			row := append([]string{string(folder.Name)}, content...)
+			rows = append(rows, append(row, nameCell(folder.SelectedBy), string(folder.Description)))
+		}
+		a.Table([]string{"NAME", "FILES", "SIZE", "UPDATED", "SELECTED BY", "DESCRIPTION"}, rows)
+	})
+}
+
+type folderLsCmd struct {
+	folderArg
+	Path model.Path `arg:"" optional:"" help:"List only what is under this path."`
+}
+
+func (c folderLsCmd) Run(ctx context.Context, a *app) error {
+	return report(ctx, a, wire.ListFiles, wire.SourcePath{SourceRef: c.ref(), Path: c.Path}, func(listing model.Listing) {
+		if len(listing.Files) == 0 {
+			a.Infof("%s is empty", c.ref())
+			a.Hintf("an owner fills it with: mend folder push %s DIR", c.Name)
+			return
+		}
+		rows := make([][]string, len(listing.Files))
+		for i, file := range listing.Files {
+			mark := " "
+			if file.Mode == object.ModeExecutable {
+				mark = "x"
+			}
+			rows[i] = []string{fmt.Sprintf("%8s %s", file.Size, mark), string(file.Path)}
+		}
+		a.Table(nil, rows)
+		if listing.Truncated {
+			a.Warnf("the listing is truncated: it shows %s of %s", humanize.Comma(int64(len(listing.Files))), model.Count(listing.Total, "file"))
+			a.Hintf("list one directory with: mend folder ls %s PATH", c.Name)
+		}
+	})
+}
+
+type folderDescribeCmd struct {
+	folderArg
+	Text model.Line `arg:"" help:"One line. An empty one clears the description."`
+}
+
+func (c folderDescribeCmd) Run(ctx context.Context, a *app) error {
+	return report(ctx, a, wire.DescribeSource, wire.Description{SourceRef: c.ref(), Text: c.Text}, func(folder model.Source) {
+		if folder.Description == "" {
+			a.Printf("Cleared the description of %s.", folder.Ref())
+			return
+		}
+		a.Printf("Described %s as: %s", folder.Ref(), folder.Description)
+	})
+}
+
+type folderDeleteCmd struct {
+	folderArg
+	Path model.Path `arg:"" help:"The file or directory, as mend folder ls shows it."`
+}
+
+func (c folderDeleteCmd) Run(ctx context.Context, a *app) error {
+	return report(ctx, a, wire.DeletePath, wire.SourcePath{SourceRef: c.ref(), Path: c.Path}, func(outcome model.Outcome) {
+		a.Printf("Deleted %s from %s: %s removed, in commit %s.", c.Path, c.ref(), model.Count(outcome.Removed, "file"), outcome.Commit.Short())
+		hintRestore(a, c.ref(), outcome)
+	})
+}
+
+func hintRestore(a *app, source model.SourceRef, outcome model.Outcome) {
+	a.Hintf("to undo this: mend %s restore %s %s", source.Kind, source.Name, outcome.Previous.Short())
+}
+
+type folderRmCmd struct {
+	folderArg
+	Yes bool `short:"y" help:"Do not ask."`
+}
+
+func (c folderRmCmd) Run(ctx context.Context, a *app) error {
+	if err := a.Confirm(c.Yes, fmt.Sprintf("Remove %s?", c.ref())); err != nil {
+		return err
+	}
+	return report(ctx, a, wire.RemoveSource, c.ref(), func(model.Source) { a.Printf("Removed %s.", c.ref()) })
+}

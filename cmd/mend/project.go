@@ -1,3 +1,240 @@
 package main
 
-type projectCmd struct{}
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"mend/internal/client"
+	"mend/internal/model"
+	"mend/internal/settings"
+	"mend/internal/ui"
+	"mend/internal/wire"
+)
+
+type projectCmd struct {
+	Create   projectCreateCmd   `cmd:"" help:"Create a project."`
+	List     projectListCmd     `cmd:"" help:"List the organization's projects."`
+	Show     projectShowCmd     `cmd:"" help:"Show a project, and what its sessions receive."`
+	Select   projectSelectCmd   `cmd:"" help:"Give a folder or a reference to a project's next sessions."`
+	Deselect projectDeselectCmd `cmd:"" help:"Stop giving a folder or a reference to a project's sessions."`
+	Set      projectSetCmd      `cmd:"" help:"Change a project's repository or name."`
+	Rm       projectRmCmd       `cmd:"" help:"Remove a project. Its folders and references stay."`
+}
+
+type projectArg struct {
+	Project model.Name `arg:"" help:"The project's name."`
+}
+
+// A repoFlag is a repository as a person types it, which may be a relative path.
+type repoFlag model.RepoURL
+
+func (r *repoFlag) UnmarshalText(text []byte) error {
+	url, err := model.ParseRepoURL(string(text))
+	if err != nil && len(text) > 0 {
+		// Only a path that exists is taken for one, so that a URL without its scheme is still explained.
+		if path, absErr := settings.AbsPath(string(text)); absErr == nil {
+			if _, statErr := os.Stat(path); statErr == nil {
+				url, err = model.ParseRepoURL(path)
+			}
+		}
+	}
+	*r = repoFlag(url)
+	return err
+}
+
+type projectCreateCmd struct {
+	projectArg
+	Repo *repoFlag `placeholder:"URL" help:"The Git repository that agents work on: a URL, or a local path."`
+}
+
+func (c projectCreateCmd) Run(ctx context.Context, a *app) error {
+	return report(ctx, a, wire.CreateProject, wire.ProjectSettings{Project: c.Project, Repo: (*model.RepoURL)(c.Repo)}, func(project model.Project) {
+		if project.Repo == "" {
+			a.Printf("Created project %q, with no repository.", project.Name)
+		} else {
+			a.Printf("Created project %q for %s.", project.Name, project.Repo)
+		}
+		hintSelect(a, project)
+	})
+}
+
+func hintSelect(a *app, project model.Project) {
+	a.Hintf("give its sessions a folder with: mend project select %s --folder NAME", project.Name)
+}
+
+type projectSetCmd struct {
+	projectArg
+	Repo *repoFlag  `placeholder:"URL" help:"The new repository. An empty one clears it."`
+	Name model.Name `placeholder:"NAME" help:"The new name."`
+}
+
+func (c projectSetCmd) Validate() error {
+	if c.Repo == nil && c.Name == "" {
+		return model.Invalid.Errorf("there is nothing to change: give --repo or --name")
+	}
+	return nil
+}
+
+func (c projectSetCmd) Run(ctx context.Context, a *app) error {
+	change := wire.ProjectSettings{Project: c.Project, Repo: (*model.RepoURL)(c.Repo), Rename: c.Name}
+	return report(ctx, a, wire.SetProject, change, func(project model.Project) {
+		if c.Name != "" {
+			a.Printf("Renamed project %q to %q.", c.Project, project.Name)
+		}
+		switch {
+		case c.Repo == nil:
+		case project.Repo == "":
+			a.Printf("Project %q now has no repository.", project.Name)
+		default:
+			a.Printf("Project %q now works on %s.", project.Name, project.Repo)
+		}
+	})
+}
+
+type projectListCmd struct{}
+
+func (projectListCmd) Run(ctx context.Context, a *app) error {
+	return report(ctx, a, wire.ListProjects, wire.None{}, func(projects []model.Project) {
+		if len(projects) == 0 {
+			a.Infof("there are no projects yet")
+			a.Hintf("make one with: mend project create NAME --repo URL")
+			return
+		}
+		var rows [][]string
+		for _, project := range projects {
+			var mounts []model.Name
+			for _, mount := range project.Mounts {
+				mounts = append(mounts, mount.Name)
+			}
+			rows = append(rows, []string{string(project.Name), string(project.Creator), nameCell(mounts), cmp.Or(string(project.Repo), blankCell)})
+		}
+		a.Table([]string{"NAME", "CREATOR", "RECEIVES", "REPOSITORY"}, rows)
+	})
+}
+
+// blankCell stands for nothing in a table, so that every row has as many fields.
+const blankCell = "-"
+
+func nameCell(names []model.Name) string {
+	words := make([]string, len(names))
+	for i, name := range names {
+		words[i] = string(name)
+	}
+	return cmp.Or(strings.Join(words, ","), blankCell)
+}
+
+type projectShowCmd struct{ projectArg }
+
+func (c projectShowCmd) Run(ctx context.Context, a *app) error {
+	project, err := client.Call(ctx, a.client(), wire.ShowProject, wire.ProjectRef{Project: c.Project})
+	if err != nil {
+		return err
+	}
+	defer warnOfLeftOutMounts(a, project.Mounts...)
+	return ui.Report(a.Console, project, func() {
+		a.Table(nil, [][]string{
+			{"Project", string(project.Name)},
+			{"Repository", cmp.Or(string(project.Repo), "none")},
+			{"Created", fmt.Sprintf("%s, by %s", ui.Ago(project.CreatedAt), project.Creator)},
+		})
+		if len(project.Mounts) == 0 {
+			hintSelect(a, project)
+			return
+		}
+		var rows [][]string
+		for _, mount := range project.Mounts {
+			access := mountAccess(mount)
+			if mount.LeftOut != "" {
+				access = "left out"
+			}
+			rows = append(rows, []string{mount.Path, string(mount.Kind) + " " + string(mount.Source), access})
+		}
+		a.Printf("")
+		a.Table([]string{"PATH", "SOURCE", "ACCESS"}, rows)
+	})
+}
+
+func mountSource(mount model.Mount) model.SourceRef {
+	return model.SourceRef{Kind: mount.Kind, Name: mount.Source}
+}
+
+func mountAccess(mount model.Mount) string {
+	if mount.ReadOnly {
+		return "read-only"
+	}
+	return "writable"
+}
+
+func warnOfLeftOutMounts(a *app, mounts ...model.Mount) {
+	for _, mount := range mounts {
+		if mount.LeftOut != "" {
+			a.Warnf("%s will be left out of sessions: %s", mountSource(mount), mount.LeftOut)
+		}
+	}
+}
+
+// sourceFlags pick one source. They are lists only so that a repeat is refused, rather than dropped.
+type sourceFlags struct {
+	Folder    []model.Name `sep:"none" placeholder:"NAME" help:"A folder."`
+	Reference []model.Name `sep:"none" placeholder:"NAME" help:"A reference repository."`
+}
+
+func (f sourceFlags) Validate() error {
+	if len(f.Folder)+len(f.Reference) != 1 {
+		return model.Invalid.Errorf("give one --folder or one --reference")
+	}
+	return nil
+}
+
+func (f sourceFlags) ref() model.SourceRef {
+	if len(f.Folder) > 0 {
+		return model.SourceRef{Kind: model.Folder, Name: f.Folder[0]}
+	}
+	return model.SourceRef{Kind: model.Reference, Name: f.Reference[0]}
+}
+
+type projectSelectCmd struct {
+	projectArg
+	sourceFlags
+	As    model.Name `placeholder:"MOUNT" help:"The name of its directory in a workspace, if not its own."`
+	Write bool       `help:"Let sessions write to their copy of a folder. What they write stays in their workspace."`
+}
+
+func (c projectSelectCmd) Run(ctx context.Context, a *app) error {
+	mount, err := client.Call(ctx, a.client(), wire.Select, wire.Selection{Project: c.Project, Source: c.ref(), As: c.As, Write: c.Write})
+	if err != nil {
+		return err
+	}
+	defer warnOfLeftOutMounts(a, mount)
+	return ui.Report(a.Console, mount, func() {
+		a.Printf("Selected %s for the next sessions of %s: %s, %s.", mountSource(mount), c.Project, mount.Path, mountAccess(mount))
+	})
+}
+
+type projectDeselectCmd struct {
+	projectArg
+	sourceFlags
+}
+
+func (c projectDeselectCmd) Run(ctx context.Context, a *app) error {
+	return report(ctx, a, wire.Deselect, wire.Selection{Project: c.Project, Source: c.ref()}, func(model.Mount) {
+		a.Printf("Deselected %s for the next sessions of %s.", c.ref(), c.Project)
+	})
+}
+
+type projectRmCmd struct {
+	projectArg
+	Yes bool `short:"y" help:"Do not ask."`
+}
+
+func (c projectRmCmd) Run(ctx context.Context, a *app) error {
+	if err := a.Confirm(c.Yes, fmt.Sprintf("Remove project %q?", c.Project)); err != nil {
+		return err
+	}
+	return report(ctx, a, wire.RemoveProject, wire.ProjectRef{Project: c.Project}, func(model.Project) {
+		a.Printf("Removed project %q.", c.Project)
+	})
+}

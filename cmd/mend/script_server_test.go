@@ -7,11 +7,13 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -76,6 +78,7 @@ func cmdServe(ts *testscript.TestScript, flags []string) {
 	ts.Setenv("SSH_PORT", port)
 	ts.Setenv("HTTP_ADDR", ready.HTTP)
 	ts.Setenv("HOST_KEY", ready.HostKey)
+	ts.Setenv("SERVER_PID", strconv.Itoa(s.server.process.Pid))
 }
 
 func startServer(ts *testscript.TestScript, flags []string) *scriptServer {
@@ -142,6 +145,40 @@ func (s *scriptServer) stop() error {
 func (s *scriptServer) kill() {
 	_ = s.process.Kill() // it may be gone already
 	<-s.exited
+}
+
+func cmdCutProxy(ts *testscript.TestScript, args []string) {
+	step, err := strconv.ParseInt(args[0], 10, 64)
+	ts.Check(err)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	ts.Check(err)
+	ts.Defer(func() { _ = listener.Close() })
+	ts.Setenv("PROXY_ADDR", listener.Addr().String())
+	target := ts.Getenv("SSH_ADDR")
+	go func() {
+		for limit := step; ; limit += step {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go relay(client, target, limit)
+		}
+	}()
+}
+
+// relay hangs up on both sides once the client has sent limit bytes.
+func relay(client net.Conn, target string, limit int64) {
+	defer client.Close()
+	server, err := net.Dial("tcp", target)
+	if err != nil {
+		return
+	}
+	defer server.Close()
+	go func() {
+		_, _ = io.Copy(client, server)
+		_ = client.Close()
+	}()
+	_, _ = io.CopyN(server, client, limit)
 }
 
 func cmdKeygen(ts *testscript.TestScript, args []string) {

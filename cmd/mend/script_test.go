@@ -26,9 +26,10 @@ func TestMain(m *testing.M) {
 //
 //	mend ARG...                   run the program; "exec mend" and a shell find it too
 //	serve [-plain] [FLAG...]      start the server, as --org acme --owner ada unless -plain is given. It sets
-//	                              $SSH_ADDR, $SSH_PORT, $HTTP_ADDR and $HOST_KEY, and logs to $WORK/server.log.
-//	                              A later serve listens on the same ports.
+//	                              $SSH_ADDR, $SSH_PORT, $HTTP_ADDR, $HOST_KEY and $SERVER_PID, and logs to
+//	                              $WORK/server.log. A later serve listens on the same ports.
 //	stop-server [-kill]           stop it, gracefully or with SIGKILL
+//	cut-proxy STEP                relay $PROXY_ADDR to $SSH_ADDR, and cut the nth connection after n*STEP bytes
 //	keygen FILE                   write a new SSH key to FILE and FILE.pub
 //	add-member NAME [FLAG...]     register an account whose key is $WORK/keys/NAME
 //	as NAME                       from here on, act with that key and a HOME of its own; "as ada" goes back
@@ -54,6 +55,7 @@ func TestScript(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"serve":        positive(0, cmdServe),
 			"stop-server":  positive(0, cmdStopServer),
+			"cut-proxy":    positive(1, cmdCutProxy),
 			"keygen":       positive(1, cmdKeygen),
 			"add-member":   positive(1, cmdAddMember),
 			"as":           positive(1, cmdAs),

@@ -1,0 +1,205 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/text/unicode/norm"
+
+	"mend/internal/model"
+	"mend/internal/push"
+	"mend/internal/scan"
+	"mend/internal/settings"
+	"mend/internal/ui"
+	"mend/internal/wire"
+)
+
+type folderPushCmd struct {
+	folderArg
+	pushArgs
+}
+
+func (c folderPushCmd) Run(ctx context.Context, a *app) error { return c.push(ctx, a, c.ref()) }
+
+// pushArgs are the same for every kind of source.
+type pushArgs struct {
+	Dir     string        `arg:"" help:"The directory whose files to push."`
+	Replace bool          `help:"Remove whatever the directory does not hold."`
+	Create  bool          `help:"Create it first, if there is none of that name."`
+	Strict  bool          `help:"Fail, and change nothing, if a file is skipped for its size or the result is too large to deliver."`
+	DryRun  bool          `short:"n" help:"Show what would change, and change nothing."`
+	Message model.Message `short:"m" placeholder:"MSG" help:"Say why, in the commit."`
+	Verbose bool          `short:"v" help:"Name every path that is changed or skipped."`
+}
+
+func (c pushArgs) push(ctx context.Context, a *app, source model.SourceRef) (err error) {
+	dir := c.Dir
+	if strings.HasPrefix(dir, "~") {
+		if dir, err = settings.AbsPath(dir); err != nil {
+			return err
+		}
+	}
+	cacheDir, _ := settings.CacheDir() // without one, the push is only slower
+	progress := a.Progress("Pushing to " + string(source.Name))
+	a.client().OnProgress = progress.Describe
+	result, err := push.Pusher{Client: a.client(), CacheDir: cacheDir, OnProgress: progress.Set}.Run(ctx, dir, wire.PushRequest{
+		SourceRef: source, Replace: c.Replace, Create: c.Create, Strict: c.Strict, DryRun: c.DryRun, Message: c.Message,
+	})
+	progress.Close()
+	if err != nil {
+		return err
+	}
+	r := pushReport{app: a, args: c, source: source, Result: result}
+	err = ui.Report(a.Console, result, r.print)
+	r.warn()
+	return err
+}
+
+// A pushReport puts the result of a push into words.
+type pushReport struct {
+	push.Result
+	app    *app
+	args   pushArgs
+	source model.SourceRef
+}
+
+// tense picks the words for what happened, or for what would have without --dry-run.
+func (r pushReport) tense(did, would string) string {
+	if r.DryRun {
+		return would
+	}
+	return did
+}
+
+func (r pushReport) print() {
+	if r.args.Verbose || r.DryRun {
+		r.printPaths()
+	}
+	if r.Created {
+		r.app.Printf("%s %s.", r.tense("Created", "Would create"), r.source)
+	}
+	counts := fmt.Sprintf("%s added, %s changed, %s removed",
+		humanize.Comma(int64(r.Added)), humanize.Comma(int64(r.Changed)), humanize.Comma(int64(r.Removed)))
+	switch {
+	case r.Added+r.Changed+r.Removed == 0:
+		r.app.Printf("Nothing changed: %s is up to date.", r.source)
+	case r.DryRun:
+		r.app.Printf("Would push to %s: %s.", r.source, counts)
+	default:
+		r.app.Printf("Pushed to %s: %s, in commit %s.", r.source, counts, r.Commit.Short())
+	}
+	switch {
+	case r.Files == 0 && r.Removed > 0:
+		r.app.Printf("It %s empty.", r.tense("is now", "would be"))
+	case r.Files == 0:
+		r.app.Printf("It %s no files.", r.tense("holds", "would hold"))
+	default:
+		r.app.Printf("It %s %s, %s.", r.tense("holds", "would hold"), model.Count(r.Files, "file"), r.Bytes)
+	}
+	if len(r.Skipped) > 0 {
+		r.app.Printf("%s %s.", r.tense("Skipped", "Would skip"), model.And(r.skipCounts()))
+	}
+}
+
+func (r pushReport) printPaths() {
+	var rows [][]string
+	for _, change := range r.Changes {
+		rows = append(rows, []string{string(change.Status), string(change.Path)})
+	}
+	if r.args.Verbose {
+		for _, skipped := range r.Skipped {
+			rows = append(rows, []string{"skipped", fmt.Sprintf("%s (%s)", skipped.Path, strings.ReplaceAll(string(skipped.Reason), "_", " "))})
+		}
+	}
+	r.app.Table(nil, rows)
+}
+
+func (r pushReport) skipCounts() (phrases []string) {
+	counts := map[model.SkipReason]int{}
+	var reasons []model.SkipReason
+	for _, skipped := range r.Skipped {
+		if counts[skipped.Reason]++; counts[skipped.Reason] == 1 {
+			reasons = append(reasons, skipped.Reason)
+		}
+	}
+	slices.Sort(reasons)
+	for _, reason := range reasons {
+		phrases = append(phrases, reason.Describe(r.Kind.Policy(), counts[reason]))
+	}
+	return phrases
+}
+
+func (r pushReport) warn() {
+	skipped, policy := r.tense("skipped", "would skip"), r.Kind.Policy()
+	if files := push.SkippedFor(r.Skipped, model.SkipTooLarge); len(files) > 0 {
+		r.app.Warnf("%s %s:%s", skipped, model.SkipTooLarge.Describe(policy, len(files)),
+			indented(files, func(s model.Skipped) string { return fmt.Sprintf("%s (%s)", s.Path, s.Size) }))
+	}
+	if names := push.SkippedFor(r.Skipped, model.SkipUnsafeName); len(names) > 0 {
+		r.app.Warnf("%s %s that Git or a terminal cannot hold safely:%s", skipped, model.Count(len(names), "name"),
+			indented(names, func(s model.Skipped) string { return s.Path }))
+	}
+	if len(r.Clashes) > 0 {
+		r.app.Warnf("these names differ only in case or Unicode form, and a disk such as a Mac's cannot hold both:%s", indented(r.Clashes, describeClash))
+	}
+	r.warnOfSecrets()
+	if r.TooLarge {
+		r.app.Warnf("%s %s too large to deliver: its archive is over %s, so sessions start without it", r.source, r.tense("is", "would be"), model.MaxArchiveSize)
+		r.app.Hintf("split it, or make room with: mend %s delete %s PATH", r.Kind, r.Name)
+	}
+	r.warnOfRemovals()
+}
+
+func (r pushReport) warnOfSecrets() {
+	if len(r.Secrets) == 0 {
+		return
+	}
+	r.app.Warnf("%s %s that may hold secrets, for members and their agents to read:%s", r.tense("pushed", "would push"),
+		model.Count(len(r.Secrets), "file"), indented(r.Secrets, func(path model.Path) string { return string(path) }))
+	if r.DryRun {
+		return
+	}
+	path := string(r.Secrets[0])
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	r.app.Hintf("to take one back: mend %[1]s delete %[2]s %[3]s, and then, to erase it from history: mend %[1]s purge %[2]s", r.Kind, r.Name, ui.ShellWord(path))
+}
+
+func (r pushReport) warnOfRemovals() {
+	// Without --replace, a file goes only where a file and a directory want the same name.
+	if r.Removed > 0 && !r.args.Replace {
+		gone := slices.DeleteFunc(slices.Clone(r.Changes), func(c model.Change) bool { return c.Status != model.Removed })
+		r.app.Warnf("%s %s, where a file met a directory of its name:%s", r.tense("removed", "would remove"), model.Count(len(gone), "file"),
+			indented(gone, func(c model.Change) string { return string(c.Path) }))
+	}
+	if r.Removed > 0 && r.Committed {
+		hintRestore(r.app, r.source, r.Outcome)
+	}
+}
+
+// describeClash spells out the code points of names that a terminal would draw alike.
+func describeClash(clash scan.Clash) string {
+	names, drawn := make([]string, len(clash)), map[string]bool{}
+	for _, path := range clash {
+		drawn[norm.NFC.String(string(path))] = true
+	}
+	for i, path := range clash {
+		if names[i] = string(path); len(drawn) < len(clash) {
+			names[i] = fmt.Sprintf("%+q", path)
+		}
+	}
+	return model.And(names)
+}
+
+// indented puts each item on a line of its own, below a message.
+func indented[T any](items []T, describe func(T) string) string {
+	var text strings.Builder
+	for _, item := range items {
+		text.WriteString("\n  " + describe(item))
+	}
+	return text.String()
+}
