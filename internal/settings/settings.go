@@ -86,7 +86,7 @@ func withoutOrg(server string) string { return server[strings.LastIndexByte(serv
 func Saved() (Settings, error) {
 	path, noPlace := Path()
 	if noPlace != nil {
-		return Settings{}, nil //nolint:nilerr // the environment alone is enough for a client
+		return Settings{}, nil // the environment alone is enough for a client
 	}
 	text, err := read(path)
 	if err != nil {
