@@ -1,0 +1,101 @@
+version: "2"
+
+run:
+  timeout: 10m
+
+linters:
+  default: standard
+  enable:
+    - bidichk
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - gocheckcompilerdirectives
+    - makezero
+    - misspell
+    - nilnesserr
+    - nolintlint
+    - reassign
+    - rowserrcheck
+    - unconvert
+    - usestdlibvars
+    - wastedassign
+  settings:
+    errorlint:
+      # A %v keeps a cause out of the chain on purpose.
+      errorf: false
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    # These rules hold the last column of the layout table in docs/design.md, in tests too.
+    depguard:
+      rules:
+        go-git:
+          files: ["$all", "!${config-path}/gitstore/**"]
+          deny:
+            - { pkg: github.com/go-git, desc: only gitstore knows how repositories are stored }
+        sql:
+          files: ["$all", "!${config-path}/internal/db/**", "!${config-path}/migrations/**"]
+          deny:
+            - { pkg: database/sql, desc: all SQL is in internal/db }
+            - { pkg: modernc.org/sqlite, desc: all SQL is in internal/db }
+            - { pkg: github.com/pressly/goose, desc: all SQL is in internal/db }
+        store-and-plan:
+          files: ["${config-path}/gitstore/**", "${config-path}/plan/**"]
+          deny:
+            - { pkg: mend/internal/db, desc: the store and the planner know no users and no SQL }
+            - { pkg: mend/internal/service, desc: the store and the planner do not decide who may }
+            - { pkg: mend/sshd, desc: nothing below the service knows a door }
+            - { pkg: mend/webui, desc: nothing below the service knows a door }
+        doors:
+          files: ["${config-path}/sshd/**", "${config-path}/webui/**"]
+          list-mode: lax
+          allow: [mend/gitstore/object]
+          deny:
+            - { pkg: mend/internal/db, desc: a door calls only internal/service }
+            - { pkg: mend/gitstore, desc: a door calls only internal/service }
+        service-and-db:
+          files: ["${config-path}/internal/service/**", "${config-path}/internal/db/**"]
+          deny:
+            - { pkg: mend/sshd, desc: the doors call the service and not the reverse }
+            - { pkg: mend/webui, desc: the doors call the service and not the reverse }
+            - { pkg: mend/internal/ui$, desc: the service does not print }
+            - { pkg: github.com/alecthomas/kong, desc: the service does not parse }
+        leaves:
+          files: ["${config-path}/internal/model/**", "${config-path}/internal/wire/**", "${config-path}/gitstore/object/**"]
+          list-mode: lax
+          allow: [mend/internal/model, mend/internal/wire, mend/gitstore/object, mend/internal/testenv]
+          deny:
+            - { pkg: mend/, desc: a leaf imports only leaves }
+        client-side:
+          files:
+            - "${config-path}/internal/**"
+            - "!${config-path}/internal/service/**"
+            - "!${config-path}/internal/db/**"
+          list-mode: lax
+          allow: [mend/gitstore/object]
+          deny:
+            - { pkg: mend/sshd, desc: the client's side reaches the server only through internal/wire }
+            - { pkg: mend/webui, desc: the client's side reaches the server only through internal/wire }
+            - { pkg: mend/gitstore, desc: the client's side reaches the server only through internal/wire }
+            - { pkg: mend/internal/service, desc: the client's side reaches the server only through internal/wire }
+            - { pkg: mend/internal/db, desc: the client's side reaches the server only through internal/wire }
+  exclusions:
+    rules:
+      # Code that writes checks its Close. A deferred one is for a reader, or for a path that has failed.
+      - linters: [errcheck]
+        source: '^\s*defer .*\.(Close|Remove|RemoveAll|Rollback|Cleanup|Unlock)\('
+      - linters: [errcheck]
+        text: 'fmt\.Fprint'
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [mend]

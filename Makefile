@@ -1,0 +1,38 @@
+SQLC_VERSION  := v1.31.1
+TEMPL_VERSION := v0.3.1118
+LINT_VERSION  := v2.12.2
+
+# A tool on PATH is used as it is. Any other is built by go run, slowly the first time.
+tool = $(or $(shell command -v $(1)),go run $(2))
+SQLC  ?= $(call tool,sqlc,github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION))
+TEMPL ?= $(call tool,templ,github.com/a-h/templ/cmd/templ@$(TEMPL_VERSION))
+LINT  ?= $(call tool,golangci-lint,github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION))
+
+TESTFLAGS ?= -race
+
+.PHONY: build install test lint generate demo
+
+build:
+	CGO_ENABLED=0 go build -o bin/mend ./cmd/mend
+
+install:
+	CGO_ENABLED=0 go install ./cmd/mend
+	@echo "installed $$(go list -f '{{.Target}}' ./cmd/mend)"
+
+test:
+	go test $(TESTFLAGS) ./...
+
+lint:
+	$(LINT) run
+
+# sqlc needs no cgo for SQLite, and builds much faster without it.
+generate:
+	CGO_ENABLED=0 $(SQLC) generate -f internal/db/sqlc.yaml
+	$(if $(shell find webui -name '*.templ'),$(TEMPL) generate -path webui)
+
+demo: build
+	@sh docs/demo.sh bin/mend
+
+# make -s print-NAME shows a variable, so that .ci/run repeats no version.
+print-%:
+	@echo '$($*)'
