@@ -44,3 +44,6 @@ type LeftOut struct {
 	Kind   Kind   `json:"kind"`
 	Reason string `json:"reason"`
 }
+
+// ReasonTooLarge is the reason given for a source whose archive is over MaxArchiveSize.
+func ReasonTooLarge() string { return "archive is over " + MaxArchiveSize.String() }

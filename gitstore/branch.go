@@ -1,0 +1,91 @@
+package gitstore
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"mend/gitstore/object"
+	"mend/internal/model"
+)
+
+const (
+	branch = "refs/heads/main"
+	// lockPatience is how long a commit waits for stock git to let go of the branch.
+	lockPatience = 3 * time.Second
+)
+
+func (r *Repo) branchFile() string { return filepath.Join(r.dir, branch) }
+
+// nextFile holds the branch's next value. Mend's lock file is a hard link to it, which is how a lock that
+// a crash left is told from that of a running git.
+func (r *Repo) nextFile() string { return filepath.Join(r.dir, "MEND_NEXT") }
+
+// readBranch returns the head, which is zero before the first commit.
+func (r *Repo) readBranch() (object.ID, error) {
+	text, err := os.ReadFile(r.branchFile())
+	if err == nil {
+		return object.ParseID(strings.TrimSpace(string(text)))
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
+		return object.ID{}, err
+	}
+	text, err = os.ReadFile(filepath.Join(r.dir, "packed-refs"))
+	for line := range strings.Lines(string(text)) {
+		if id, ok := strings.CutSuffix(line, " "+branch+"\n"); ok {
+			return object.ParseID(id)
+		}
+	}
+	return object.ID{}, ignoreMissing(err)
+}
+
+// moveBranch follows Git's lock-file protocol, and returns once the move is on the disk.
+func (r *Repo) moveBranch(ctx context.Context, from, to object.ID) (err error) {
+	d, lock := r.store.disk, r.branchFile()+".lock"
+	defer func() { err = errors.Join(err, r.dropOwnLock()) }()
+	if err := writeSynced(d, r.nextFile(), []byte(to.String()+"\n")); err != nil {
+		return err
+	}
+	if err := r.takeLock(ctx, lock); err != nil {
+		return err
+	}
+	if now, err := r.readBranch(); err != nil {
+		return err
+	} else if now != from {
+		return model.Conflict.Errorf("another program moved the repository's branch during the change").WithHint("try again")
+	}
+	if err := d.Rename(lock, r.branchFile()); err != nil {
+		return err
+	}
+	return syncDir(d, filepath.Dir(lock))
+}
+
+func (r *Repo) takeLock(ctx context.Context, lock string) error {
+	for start := time.Now(); time.Since(start) < lockPatience; time.Sleep(10 * time.Millisecond) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := r.store.disk.Link(r.nextFile(), lock); !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	return model.Unavailable.Errorf("git holds the lock on the repository's branch").
+		WithHint("if no git is running on the server, its operator can remove %s.lock from %s", branch, filepath.Base(r.dir))
+}
+
+func (r *Repo) dropOwnLock() error {
+	next, err := os.Stat(r.nextFile())
+	if err != nil {
+		return ignoreMissing(err)
+	}
+	if lock, err := os.Stat(r.branchFile() + ".lock"); err == nil && os.SameFile(lock, next) {
+		if err := os.Remove(r.branchFile() + ".lock"); err != nil {
+			return err
+		}
+	}
+	return os.Remove(r.nextFile())
+}

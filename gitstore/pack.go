@@ -1,0 +1,178 @@
+package gitstore
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/go-git/go-git/v5/plumbing/format/packfile"
+	gitbinary "github.com/go-git/go-git/v5/utils/binary"
+
+	"mend/gitstore/object"
+)
+
+const (
+	// maxDeltaDepth is the longest chain of deltas that git makes.
+	maxDeltaDepth = 4095
+	// maxCachedBase and cachedBases bound the memory that a pack spends on the bases of deltas.
+	maxCachedBase = 256 << 10
+	cachedBases   = 128
+)
+
+// A pack reads the entries of one pack file. Mend writes no deltas, but git may repack with them.
+// Nothing here checks an id: a Reader does.
+type pack struct {
+	file  io.ReaderAt
+	index index
+	bases *memo[int64, whole]
+}
+
+// whole is an object in memory.
+type whole struct {
+	kind    object.Type
+	content []byte
+}
+
+func newPack(file io.ReaderAt, x index) *pack {
+	return &pack{file: file, index: x, bases: newMemo[int64, whole](cachedBases)}
+}
+
+// A storedPack is a pack of a repository. It stays readable after its files are unlinked.
+type storedPack struct {
+	*pack
+	// base is the path of its files, without the extension.
+	base   string
+	size   int64
+	handle *os.File
+	mapped *mappedIndex
+}
+
+func openPack(base string) (*storedPack, error) {
+	file, err := os.Open(base + ".pack")
+	if err != nil {
+		return nil, err
+	}
+	p := &storedPack{base: base, handle: file}
+	if p.size, err = file.Seek(0, io.SeekEnd); err == nil {
+		p.mapped, err = openIndex(base+".idx", p.size)
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	p.pack = newPack(file, p.mapped)
+	return p, nil
+}
+
+func (p *storedPack) close() error { return errors.Join(p.mapped.close(), p.handle.Close()) }
+
+// A cursor reads a file from an offset on, in growing steps, because most entries are small.
+type cursor struct {
+	file   io.ReaderAt
+	offset int64
+	step   int
+}
+
+func (c *cursor) Read(p []byte) (int, error) {
+	n, err := c.file.ReadAt(p[:min(len(p), c.step)], c.offset)
+	c.offset, c.step = c.offset+int64(n), min(4*c.step, 1<<20)
+	return n, err
+}
+
+var entryReaders = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 64<<10) }}
+
+// An entry is a pack entry that has been read up to its zlib stream.
+type entry struct {
+	kind object.Type
+	size int64
+	// base is the offset of the entry that a delta applies to.
+	base   int64
+	stream *bufio.Reader
+}
+
+func (p *pack) open(offset int64) (e entry, err error) {
+	e.stream = entryReaders.Get().(*bufio.Reader)
+	e.stream.Reset(&cursor{file: p.file, offset: offset, step: 2 << 10})
+	if e.kind, e.size, err = object.ReadHeader(e.stream); err != nil {
+		return e, err
+	}
+	switch e.kind {
+	case object.TypeOffsetDelta:
+		e.base, err = gitbinary.ReadVariableWidthInt(e.stream)
+		e.base = offset - e.base
+	case object.TypeRefDelta:
+		var id object.ID
+		var ok bool
+		if _, err = io.ReadFull(e.stream, id[:]); err == nil {
+			if e.base, ok = p.index.find(id); !ok {
+				err = fmt.Errorf("the base %s of a delta is missing", id)
+			}
+		}
+	}
+	return e, err
+}
+
+func (e entry) close() { entryReaders.Put(e.stream) }
+
+// read hands the object at offset to the writer that begin returns for it. A nil writer wants no content.
+func (p *pack) read(offset int64, begin func(object.Type, int64) io.Writer) error {
+	e, err := p.open(offset)
+	defer e.close()
+	if err != nil {
+		return err
+	}
+	if !e.kind.IsDelta() {
+		if w := begin(e.kind, e.size); w != nil {
+			return object.Inflate(w, e.stream, e.size)
+		}
+		return nil
+	}
+	resolved, err := p.load(offset, 0)
+	if err != nil {
+		return err
+	}
+	return resolved.read(begin)
+}
+
+func (o whole) read(begin func(object.Type, int64) io.Writer) (err error) {
+	if w := begin(o.kind, int64(len(o.content))); w != nil {
+		_, err = w.Write(o.content)
+	}
+	return err
+}
+
+// load returns the object at offset, with any deltas applied.
+func (p *pack) load(offset int64, depth int) (whole, error) {
+	if cached, ok := p.bases.get(offset); ok {
+		return cached, nil
+	}
+	if depth > maxDeltaDepth {
+		return whole{}, errors.New("a chain of deltas does not end")
+	}
+	var content bytes.Buffer
+	e, err := p.open(offset)
+	if err == nil {
+		err = object.Inflate(&content, e.stream, e.size)
+	}
+	e.close()
+	o := whole{e.kind, content.Bytes()}
+	if err == nil && e.kind.IsDelta() {
+		if o, err = p.load(e.base, depth+1); err == nil {
+			o.content, err = packfile.PatchDelta(o.content, content.Bytes())
+		}
+	}
+	if err == nil && len(o.content) <= maxCachedBase {
+		p.bases.put(offset, o)
+	}
+	return o, err
+}
+
+// isDelta reports whether the entry at offset cannot stand alone. One that cannot be read cannot.
+func (p *pack) isDelta(offset int64) bool {
+	var first [1]byte
+	_, err := p.file.ReadAt(first[:], offset)
+	return err != nil || object.Type(first[0]>>4&7).IsDelta()
+}

@@ -1,0 +1,181 @@
+package gitstore
+
+import (
+	"bufio"
+	"bytes"
+	"crypto/sha1" //nolint:gosec // The pack format's checksum, which guards against damage only.
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
+	"golang.org/x/sync/errgroup"
+
+	"mend/gitstore/object"
+)
+
+// A packWriter streams entries into a pack in staging, and can read them back. It is safe for concurrent
+// use. It makes no file until the first entry comes.
+type packWriter struct {
+	store *Store
+
+	mu      sync.Mutex // guards the fields below
+	file    *os.File
+	out     *bufio.Writer
+	size    int64
+	entries map[object.ID]placed
+}
+
+type placed struct {
+	offset, length int64
+	crc            uint32
+}
+
+func newPackWriter(store *Store) *packWriter {
+	return &packWriter{store: store, entries: map[object.ID]placed{}, size: packHeaderSize}
+}
+
+func packHeader(count int) []byte {
+	return binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(count))
+}
+
+// add appends the entry that write produces, unless the pack has that object. After a failure, the pack
+// can only be discarded.
+func (w *packWriter) add(id object.ID, write func(io.Writer) error) (err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if _, ok := w.entries[id]; ok {
+		return nil
+	}
+	if w.file == nil {
+		if w.file, err = os.CreateTemp(w.store.staging(), "pack"); err != nil {
+			return err
+		}
+		w.out = bufio.NewWriterSize(&appender{w.store.disk, w.file, packHeaderSize}, 256<<10)
+	}
+	tally := tally{to: w.out}
+	if err := write(&tally); err != nil {
+		return err
+	}
+	w.entries[id] = placed{w.size, tally.length, tally.crc}
+	w.size += tally.length
+	return nil
+}
+
+func (w *packWriter) addEntry(id object.ID, e object.Entry) error {
+	return w.add(id, func(to io.Writer) error {
+		_, err := to.Write(e)
+		return err
+	})
+}
+
+// A tally measures what passes through it.
+type tally struct {
+	to     io.Writer
+	length int64
+	crc    uint32
+}
+
+func (t *tally) Write(p []byte) (int, error) {
+	t.length, t.crc = t.length+int64(len(p)), crc32.Update(t.crc, crc32.IEEETable, p)
+	return t.to.Write(p)
+}
+
+func (w *packWriter) find(id object.ID) (int64, bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	at, ok := w.entries[id]
+	return at.offset, ok
+}
+
+func (w *packWriter) length(id object.ID, _ int64) int64 {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.entries[id].length
+}
+
+func (w *packWriter) ReadAt(p []byte, offset int64) (int, error) {
+	w.mu.Lock()
+	err := w.out.Flush()
+	w.mu.Unlock()
+	if err != nil {
+		return 0, err
+	}
+	return w.file.ReadAt(p, offset)
+}
+
+// publish completes the pack, which holds at least one entry, and moves it into a repository for good.
+// It returns the path of its files, without the extension.
+func (w *packWriter) publish(repo *Repo) (string, error) {
+	checksum, err := w.complete()
+	if err != nil {
+		return "", err
+	}
+	d, base := w.store.disk, filepath.Join(repo.packDir(), "pack-"+checksum.String())
+	var syncs errgroup.Group
+	syncs.Go(func() error { return d.Sync(w.file) })
+	syncs.Go(func() error { return w.writeIndex(checksum) })
+	if err := syncs.Wait(); err != nil {
+		return "", err
+	}
+	// The index is renamed first: a reader lists *.pack, and needs the index of each.
+	repo.files.Lock()
+	if err = d.Rename(w.indexFile(), base+".idx"); err == nil {
+		err = d.Rename(w.file.Name(), base+".pack")
+	}
+	repo.files.Unlock()
+	if err != nil {
+		return "", err
+	}
+	return base, syncDir(d, repo.packDir())
+}
+
+// complete writes the header and the trailer. The checksum covers the count, which is known only now.
+func (w *packWriter) complete() (checksum object.ID, err error) {
+	if err := errors.Join(w.out.Flush(), w.file.Chmod(fileMode)); err != nil {
+		return checksum, err
+	}
+	if _, err := w.store.disk.WriteAt(w.file, packHeader(len(w.entries)), 0); err != nil {
+		return checksum, err
+	}
+	sum := sha1.New() //nolint:gosec // See the import.
+	if _, err := io.Copy(sum, io.NewSectionReader(w.file, 0, w.size)); err != nil {
+		return checksum, err
+	}
+	checksum = object.ID(sum.Sum(nil))
+	_, err = w.store.disk.WriteAt(w.file, checksum[:], w.size)
+	return checksum, err
+}
+
+func (w *packWriter) indexFile() string { return w.file.Name() + ".idx" }
+
+func (w *packWriter) writeIndex(checksum object.ID) error {
+	var builder idxfile.Writer
+	for id, at := range w.entries {
+		builder.Add(plumbing.Hash(id), uint64(at.offset), at.crc)
+	}
+	if err := builder.OnFooter(plumbing.Hash(checksum)); err != nil {
+		return err
+	}
+	built, err := builder.Index()
+	if err != nil {
+		return err
+	}
+	var content bytes.Buffer
+	if _, err := idxfile.NewEncoder(&content).Encode(built); err != nil {
+		return err
+	}
+	return writeSynced(w.store.disk, w.indexFile(), content.Bytes())
+}
+
+// discard drops what was not published. Whatever it cannot remove goes at the next start.
+func (w *packWriter) discard() {
+	if w.file != nil {
+		_, _, _ = w.file.Close(), os.Remove(w.file.Name()), os.Remove(w.indexFile())
+	}
+}

@@ -1,0 +1,253 @@
+package gitstore
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/format/objfile"
+
+	"mend/gitstore/object"
+	"mend/internal/model"
+)
+
+// A Reader is a repository as it stood when the Reader was opened, whatever is committed or repacked
+// afterwards. It checks all content against its id, and is safe for concurrent use.
+type Reader struct {
+	repo  *Repo
+	head  object.ID
+	epoch int
+	// packs are largest first, which is where most objects are.
+	packs []*storedPack
+
+	// staged and built hold what a Stage has added: entries on disk, and trees in memory.
+	staged *pack
+	built  map[object.ID][]byte
+}
+
+func newReader(repo *Repo) *Reader { return &Reader{repo: repo} }
+
+// Read opens a view of the repository. The caller closes it.
+func (r *Repo) Read() (*Reader, error) {
+	reader := newReader(r)
+	if err := reader.open(); err != nil {
+		reader.Close()
+		return nil, err
+	}
+	return reader, nil
+}
+
+// open resolves the head before it lists the packs, so that they hold all that the head names.
+func (r *Reader) open() (err error) {
+	r.repo.files.RLock()
+	defer r.repo.files.RUnlock()
+	r.epoch = r.repo.epoch
+	if r.head, err = r.repo.readBranch(); err != nil {
+		return r.damaged("its branch cannot be read: %v", err)
+	}
+	if r.head.IsZero() {
+		return r.damaged("it is missing, or has no branch")
+	}
+	entries, err := os.ReadDir(r.repo.packDir())
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		base, ok := strings.CutSuffix(entry.Name(), ".pack")
+		if !ok || !strings.HasPrefix(base, "pack-") {
+			continue
+		}
+		switch p, err := openPack(filepath.Join(r.repo.packDir(), base)); {
+		case err == nil:
+			r.packs = append(r.packs, p)
+		case errors.Is(err, errMalformedIndex):
+			return r.damaged("%s.idx is malformed", base)
+		case !errors.Is(err, fs.ErrNotExist): // git is still moving a pack without an index into place
+			return err
+		}
+	}
+	slices.SortFunc(r.packs, func(a, b *storedPack) int { return cmp.Compare(b.size, a.size) })
+	return nil
+}
+
+// Close releases the view.
+func (r *Reader) Close() {
+	for _, p := range r.packs {
+		_ = p.close() // nothing was written
+	}
+	r.packs = nil
+}
+
+// Head returns the latest commit.
+func (r *Reader) Head() object.ID { return r.head }
+
+// Stale reports whether objects have been dropped from the repository since this view was opened.
+func (r *Reader) Stale() bool {
+	r.repo.files.RLock()
+	defer r.repo.files.RUnlock()
+	return r.epoch != r.repo.epoch
+}
+
+func (r *Reader) damaged(format string, args ...any) error {
+	return model.Damaged.Errorf("repository %s is damaged: %s", filepath.Base(r.repo.dir), fmt.Sprintf(format, args...)).
+		WithHint("the server's operator can run mend admin check, and restore a backup")
+}
+
+func (r *Reader) locate(id object.ID) (p *pack, offset int64) {
+	if r.staged != nil {
+		if offset, ok := r.staged.index.find(id); ok {
+			return r.staged, offset
+		}
+	}
+	for _, p := range r.packs {
+		if offset, ok := p.index.find(id); ok {
+			return p.pack, offset
+		}
+	}
+	return nil, 0
+}
+
+func (r *Reader) looseFile(id object.ID) string {
+	return filepath.Join(r.repo.dir, "objects", id.String()[:2], id.String()[2:])
+}
+
+// Has reports whether the repository holds an object.
+func (r *Reader) Has(id object.ID) bool {
+	if p, _ := r.locate(id); p != nil || r.built[id] != nil {
+		return true
+	}
+	_, err := os.Stat(r.looseFile(id))
+	return err == nil
+}
+
+// read hands an object, unchecked, to the writer that begin returns for it. A nil writer wants no content.
+func (r *Reader) read(id object.ID, begin func(object.Type, int64) io.Writer) error {
+	if content, ok := r.built[id]; ok {
+		return whole{object.TypeTree, content}.read(begin)
+	}
+	if p, offset := r.locate(id); p != nil {
+		return p.read(offset, begin)
+	}
+	file, err := os.Open(r.looseFile(id))
+	if errors.Is(err, fs.ErrNotExist) {
+		return errors.New("it is missing")
+	} else if err != nil {
+		return err
+	}
+	defer file.Close()
+	loose, err := objfile.NewReader(file)
+	if err != nil {
+		return err
+	}
+	defer loose.Close()
+	kind, size, err := loose.Header()
+	if err != nil {
+		return err
+	}
+	if w := begin(object.Type(kind), size); w != nil {
+		_, err = io.Copy(w, loose)
+	}
+	return err
+}
+
+// stat returns the type and size that an object declares.
+func (r *Reader) stat(id object.ID) (kind object.Type, size int64, err error) {
+	err = r.read(id, func(t object.Type, n int64) io.Writer {
+		kind, size = t, n
+		return nil
+	})
+	if err != nil {
+		err = r.damaged("object %s: %v", id, err)
+	}
+	return kind, size, err
+}
+
+// A checker hashes what passes through it, and tells the destination's failure from the source's.
+type checker struct {
+	to    io.Writer
+	sum   object.Hasher
+	toErr error
+}
+
+func (c *checker) Write(p []byte) (n int, _ error) {
+	_, _ = c.sum.Write(p) // a hash takes everything
+	n, c.toErr = c.to.Write(p)
+	return n, c.toErr
+}
+
+// stream is read, with the content checked. The verdict comes after the last byte has been written.
+func (r *Reader) stream(id object.ID, begin func(object.Type, int64) io.Writer) error {
+	var check checker
+	err := r.read(id, func(t object.Type, size int64) io.Writer {
+		check.to, check.sum = begin(t, size), object.NewHasher(t, size)
+		return &check
+	})
+	switch {
+	case check.toErr != nil:
+		return check.toErr
+	case err != nil:
+		return r.damaged("object %s: %v", id, err)
+	case check.sum.ID() != id:
+		return r.damaged("object %s: its content hashes to %s", id, check.sum.ID())
+	}
+	return nil
+}
+
+func (r *Reader) write(w io.Writer, id object.ID, want object.Type) error {
+	got := want
+	err := r.stream(id, func(t object.Type, _ int64) io.Writer {
+		if got = t; got != want {
+			return io.Discard
+		}
+		return w
+	})
+	if err == nil && got != want {
+		err = r.damaged("object %s is a %s, not a %s", id, got, want)
+	}
+	return err
+}
+
+func parse[T any](r *Reader, id object.ID, kind object.Type, parser func([]byte) (T, error)) (value T, err error) {
+	var content bytes.Buffer
+	if err := r.write(&content, id, kind); err != nil {
+		return value, err
+	}
+	if value, err = parser(content.Bytes()); err != nil {
+		err = r.damaged("object %s: %v", id, err)
+	}
+	return value, err
+}
+
+// WriteBlob writes a file's content to w. If it fails, what it wrote is not to be trusted.
+func (r *Reader) WriteBlob(w io.Writer, id object.ID) error { return r.write(w, id, object.TypeBlob) }
+
+// Blob returns a file's content.
+func (r *Reader) Blob(id object.ID) ([]byte, error) {
+	return parse(r, id, object.TypeBlob, func(content []byte) ([]byte, error) { return content, nil })
+}
+
+// Size returns a file's size.
+func (r *Reader) Size(id object.ID) (model.Size, error) {
+	_, size, err := r.stat(id)
+	return model.Size(size), err
+}
+
+// Tree returns a directory's entries. The zero id is an empty directory.
+func (r *Reader) Tree(id object.ID) (object.Tree, error) {
+	if id.IsZero() || id == object.EmptyTree() {
+		return nil, nil
+	}
+	return parse(r, id, object.TypeTree, object.ParseTree)
+}
+
+// Commit returns a commit.
+func (r *Reader) Commit(id object.ID) (object.Commit, error) {
+	return parse(r, id, object.TypeCommit, object.ParseCommit)
+}

@@ -1,0 +1,137 @@
+package gitstore
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"mend/gitstore/object"
+	"mend/internal/model"
+)
+
+// config keeps stock git from deleting objects or moving the branch into packed-refs, and from judging
+// the content of files that mean nothing to Mend.
+const config = `[core]
+	repositoryformatversion = 1
+	bare = true
+[extensions]
+	preciousObjects = true
+[gc]
+	writeCommitGraph = false
+	packRefs = false
+[fsck]
+	gitmodulesBlob = ignore
+	gitmodulesLarge = ignore
+	gitmodulesName = ignore
+	gitmodulesParse = ignore
+	gitmodulesPath = ignore
+	gitmodulesSymlink = ignore
+	gitmodulesUpdate = ignore
+	gitmodulesUrl = ignore
+	gitattributesBlob = ignore
+	gitattributesLarge = ignore
+	gitattributesLineLength = ignore
+	gitattributesSymlink = ignore
+	gitignoreSymlink = ignore
+	mailmapSymlink = ignore
+`
+
+// A Repo is the bare repository of one source, with one append-only branch.
+type Repo struct {
+	store *Store
+	id    model.SourceID
+	dir   string
+
+	// writer is held by whoever may move the branch. Readers never take it.
+	writer chan struct{}
+	// files is held, for no longer than that takes, to rename or unlink packs, and to open them.
+	files sync.RWMutex
+	// epoch counts the times that objects were dropped. It is guarded by files.
+	epoch int
+}
+
+func newRepo(store *Store, id model.SourceID, dir string) *Repo {
+	return &Repo{store: store, id: id, dir: dir, writer: make(chan struct{}, 1)}
+}
+
+func (r *Repo) packDir() string { return filepath.Join(r.dir, "objects", "pack") }
+
+// Create makes the repository, with first as a commit of the empty tree. It appears whole or not at all.
+func (r *Repo) Create(ctx context.Context, first object.Commit) error {
+	dir, err := os.MkdirTemp(r.store.staging(), "repo")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	d, unborn := r.store.disk, newRepo(r.store, r.id, filepath.Join(dir, "new.git"))
+	err = errors.Join(
+		makeDirs(d, unborn.packDir()),
+		makeDirs(d, filepath.Dir(unborn.branchFile())),
+		writeSynced(d, filepath.Join(unborn.dir, "HEAD"), []byte("ref: "+branch+"\n")),
+		writeSynced(d, filepath.Join(unborn.dir, "config"), []byte(config)),
+		syncDir(d, unborn.dir),
+		makeDirs(d, filepath.Dir(r.dir)))
+	if err != nil {
+		return err
+	}
+	stage := newStage(newReader(unborn))
+	defer stage.Close()
+	first.Tree = stage.PutTree(nil)
+	if _, err := stage.commit(ctx, first); err != nil {
+		return err
+	}
+	if err := d.Rename(unborn.dir, r.dir); err != nil {
+		return err
+	}
+	return syncDir(d, filepath.Dir(r.dir))
+}
+
+// Lock waits until no other change is being applied, and keeps others waiting until unlock is called.
+// Calling unlock again does nothing.
+func (r *Repo) Lock(ctx context.Context) (unlock func(), err error) {
+	select {
+	case r.writer <- struct{}{}:
+		return sync.OnceFunc(func() { <-r.writer }), nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+// Delete removes the repository, if it exists. Open readers keep their view, and no open stage commits.
+func (r *Repo) Delete(ctx context.Context) error {
+	unlock, err := r.Lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	grave, err := os.MkdirTemp(r.store.staging(), "deleted")
+	if err != nil {
+		return err
+	}
+	r.files.Lock()
+	r.epoch++
+	err = r.store.disk.Rename(r.dir, filepath.Join(grave, "old.git"))
+	r.files.Unlock()
+	if err == nil {
+		err = syncDir(r.store.disk, filepath.Dir(r.dir))
+	}
+	return errors.Join(ignoreMissing(err), os.RemoveAll(grave))
+}
+
+// Recover undoes what a crash in the middle of a commit left behind. It leaves stock git's files alone.
+func (r *Repo) Recover() error {
+	err := r.dropOwnLock()
+	entries, listErr := os.ReadDir(r.packDir())
+	for _, entry := range entries {
+		if base, ok := strings.CutSuffix(entry.Name(), ".idx"); ok && strings.HasPrefix(base, "pack-") {
+			// Git renames a pack before its index, so an index alone is Mend's.
+			if _, statErr := os.Stat(filepath.Join(r.packDir(), base+".pack")); os.IsNotExist(statErr) {
+				err = errors.Join(err, os.Remove(filepath.Join(r.packDir(), entry.Name())))
+			}
+		}
+	}
+	return errors.Join(err, listErr)
+}

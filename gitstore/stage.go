@@ -1,0 +1,133 @@
+package gitstore
+
+import (
+	"context"
+
+	"mend/gitstore/object"
+	"mend/internal/model"
+)
+
+// A Stage gathers one change. It reads as the repository does, with what has been staged added, and
+// nobody else sees any of it before Commit. Only AddBlob is safe for concurrent use.
+type Stage struct {
+	*Reader
+	writer *packWriter
+	unlock func()
+}
+
+// Begin opens a stage on the present head. The caller closes it.
+func (r *Repo) Begin() (*Stage, error) {
+	reader, err := r.Read()
+	if err != nil {
+		return nil, err
+	}
+	return newStage(reader), nil
+}
+
+func newStage(reader *Reader) *Stage {
+	writer := newPackWriter(reader.repo.store)
+	reader.staged, reader.built = newPack(writer, writer), map[object.ID][]byte{}
+	return &Stage{Reader: reader, writer: writer}
+}
+
+// Close drops whatever was not committed, and releases the lock.
+func (s *Stage) Close() {
+	s.Unlock()
+	s.writer.discard()
+	s.Reader.Close()
+}
+
+// AddBlob checks that entry is the file id, of at most limit bytes, and stages those very bytes.
+func (s *Stage) AddBlob(id object.ID, entry object.Entry, limit model.Size) error {
+	kind, size, err := entry.Header()
+	switch {
+	case err != nil || kind != object.TypeBlob:
+		return model.Invalid.Errorf("what was sent as %s is not a file's content", id)
+	case model.Size(size) > limit:
+		return model.OverLimit.Errorf("a file of %s is over the limit of %s", model.Size(size), limit)
+	}
+	if err := entry.Verify(id); err != nil {
+		return model.Invalid.Errorf("what was sent as %s is not that file: %v", id, err)
+	}
+	return s.writer.addEntry(id, entry)
+}
+
+// PutBlob stages a file's content, unless the repository has it.
+func (s *Stage) PutBlob(content []byte) (object.ID, error) {
+	id := object.Hash(object.TypeBlob, content)
+	if s.Has(id) {
+		return id, nil
+	}
+	return id, s.writer.addEntry(id, object.AppendEntry(nil, object.TypeBlob, content))
+}
+
+// Lock takes the repository's lock, and moves the stage on to the head that it finds there.
+func (s *Stage) Lock(ctx context.Context) (err error) {
+	if s.unlock, err = s.repo.Lock(ctx); err != nil {
+		return err
+	}
+	// The change may lean on content that is gone, and must not bring back what it staged of it.
+	if s.Stale() {
+		return model.Conflict.Errorf("history was purged while this change was on its way; nothing was changed").WithHint("try again")
+	}
+	s.Reader.Close()
+	return s.open()
+}
+
+// Unlock lets the next change go ahead. The stage can still be read.
+func (s *Stage) Unlock() {
+	if s.unlock != nil {
+		s.unlock()
+	}
+}
+
+// Commit makes c the child of the head, and returns once that is on the disk. The caller has called Lock.
+// A stage commits once.
+func (s *Stage) Commit(ctx context.Context, c object.Commit) (object.ID, error) {
+	c.Parent = s.head
+	return s.commit(ctx, c)
+}
+
+func (s *Stage) commit(ctx context.Context, c object.Commit) (object.ID, error) {
+	if err := s.packTree(c.Tree); err != nil {
+		return object.ID{}, err
+	}
+	content := c.Encode()
+	id := object.Hash(object.TypeCommit, content)
+	if err := s.writer.addEntry(id, object.AppendEntry(nil, object.TypeCommit, content)); err != nil {
+		return object.ID{}, err
+	}
+	if _, err := s.writer.publish(s.repo); err != nil {
+		return object.ID{}, err
+	}
+	// With its pack in place the change goes through, whether or not anyone still waits for it.
+	if err := s.repo.moveBranch(context.WithoutCancel(ctx), s.head, id); err != nil {
+		return object.ID{}, err
+	}
+	s.head = id
+	return id, nil
+}
+
+// packTree adds the built trees that id leads to, and checks that they name nothing that is missing.
+func (s *Stage) packTree(id object.ID) error {
+	content, built := s.built[id]
+	if _, packed := s.writer.find(id); packed {
+		return nil
+	}
+	if !built {
+		if !s.Has(id) {
+			return s.damaged("object %s is missing", id)
+		}
+		return nil
+	}
+	entries, err := object.ParseTree(content)
+	if err != nil {
+		return err
+	}
+	for _, e := range entries {
+		if err := s.packTree(e.ID); err != nil {
+			return err
+		}
+	}
+	return s.writer.addEntry(id, object.AppendEntry(nil, object.TypeTree, content))
+}

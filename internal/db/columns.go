@@ -1,0 +1,52 @@
+package db
+
+import (
+	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
+
+	"mend/internal/model"
+)
+
+// SourceState is where a source is in its life.
+type SourceState string
+
+// The states of a source.
+const (
+	// Pending sources are seen by nobody, and a restart removes them.
+	Pending SourceState = "pending"
+	Live    SourceState = "live"
+	// Retired sources have given up their name, and are kept for the snapshots that name them.
+	Retired SourceState = "retired"
+)
+
+// The columns that hold JSON.
+type (
+	// Command is a session's program and arguments.
+	Command = JSON[[]string]
+	// Workspace is a client's report on a launch.
+	Workspace = JSON[*model.Workspace]
+	// Revision is one source of a launch.
+	Revision = JSON[model.Revision]
+)
+
+// JSON is a column that no query looks into.
+type JSON[T any] struct{ V T }
+
+// Value implements driver.Valuer.
+func (j JSON[T]) Value() (driver.Value, error) {
+	text, err := json.Marshal(j.V)
+	return string(text), err
+}
+
+// Scan implements sql.Scanner.
+func (j *JSON[T]) Scan(column any) error {
+	var text sql.NullString
+	if err := text.Scan(column); err != nil {
+		return err
+	}
+	return json.Unmarshal([]byte(text.String), &j.V)
+}
+
+// Ref returns the reference that picks s while it is live.
+func (s Source) Ref() model.SourceRef { return model.SourceRef{Kind: s.Kind, Name: s.Name} }

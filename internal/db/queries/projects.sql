@@ -1,0 +1,39 @@
+-- name: InsertProject :exec
+INSERT INTO projects (id, org_id, name, repo, creator_id, created_at) VALUES (?, ?, ?, ?, ?, ?);
+
+-- name: UpdateProject :exec
+UPDATE projects SET name = ?, repo = ? WHERE id = ?;
+
+-- name: RemoveProject :exec
+UPDATE projects SET removed = TRUE WHERE id = ?;
+
+-- name: ProjectByName :one
+SELECT sqlc.embed(projects), accounts.name AS creator
+FROM projects JOIN accounts ON accounts.id = projects.creator_id
+WHERE projects.org_id = ? AND projects.name = ? AND NOT projects.removed;
+
+-- name: ListProjects :many
+SELECT sqlc.embed(projects), accounts.name AS creator
+FROM projects JOIN accounts ON accounts.id = projects.creator_id
+WHERE projects.org_id = ? AND NOT projects.removed ORDER BY projects.name;
+
+-- name: InsertMount :exec
+INSERT INTO mounts (project_id, name, source_id, read_only) VALUES (?, ?, ?, ?);
+
+-- name: DeleteMount :exec
+DELETE FROM mounts WHERE project_id = ? AND source_id = ?;
+
+-- name: DeleteProjectMounts :exec
+DELETE FROM mounts WHERE project_id = ?;
+
+-- name: DeleteSourceMounts :exec
+DELETE FROM mounts WHERE source_id = ?;
+
+-- name: ProjectMounts :many
+SELECT sqlc.embed(mounts), sqlc.embed(sources)
+FROM mounts JOIN sources ON sources.id = mounts.source_id
+WHERE mounts.project_id = ? ORDER BY sources.kind, mounts.name;
+
+-- name: SelectingProjects :many
+SELECT projects.name FROM mounts JOIN projects ON projects.id = mounts.project_id
+WHERE mounts.source_id = ? ORDER BY projects.name;

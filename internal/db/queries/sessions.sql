@@ -1,0 +1,54 @@
+-- name: InsertSession :exec
+INSERT INTO sessions (id, org_id, project_id, account_id, command, created_at) VALUES (?, ?, ?, ?, ?, ?);
+
+-- name: RemoveSession :exec
+UPDATE sessions SET removed = TRUE WHERE id = ?;
+
+-- name: ListSessions :many
+SELECT sqlc.embed(sessions), projects.name AS project, accounts.name AS account, launches.id AS latest, launches.exit_code
+FROM sessions
+JOIN projects ON projects.id = sessions.project_id
+JOIN accounts ON accounts.id = sessions.account_id
+JOIN launches ON launches.id = (SELECT l.id FROM launches l WHERE l.session_id = sessions.id ORDER BY l.created_at DESC LIMIT 1)
+WHERE sessions.org_id = @org_id
+  AND sessions.id >= @id_from AND sessions.id <= @id_to
+  AND (sessions.project_id = @project_id OR @project_id = '')
+  AND (sessions.account_id = @account_id OR @account_id = '')
+  AND sessions.removed <= @removed
+ORDER BY sessions.created_at DESC LIMIT @max_rows;
+
+-- name: InsertLaunch :exec
+INSERT INTO launches (id, session_id, created_at, sealed_at) VALUES (?, ?, ?, ?);
+
+-- name: SealLaunch :exec
+UPDATE launches SET workspace = ?, note = ?, sealed_at = ? WHERE id = ?;
+
+-- name: EndLaunch :exec
+UPDATE launches SET exit_code = ?, ended_at = ? WHERE id = ?;
+
+-- name: FindLaunches :many
+SELECT sqlc.embed(launches), sqlc.embed(sessions), projects.name AS project, accounts.name AS account
+FROM launches
+JOIN sessions ON sessions.id = launches.session_id
+JOIN projects ON projects.id = sessions.project_id
+JOIN accounts ON accounts.id = sessions.account_id
+WHERE sessions.org_id = @org_id AND launches.id >= @id_from AND launches.id <= @id_to LIMIT 2;
+
+-- name: SessionLaunches :many
+SELECT * FROM launches WHERE session_id = ? ORDER BY created_at;
+
+-- name: InsertLaunchSource :exec
+INSERT INTO launch_sources (archive_key, launch_id, source_id, position, revision, delivery, reason) VALUES (?, ?, ?, ?, ?, ?, ?);
+
+-- name: SetDelivery :exec
+UPDATE launch_sources SET delivery = ?, reason = ? WHERE archive_key = ?;
+
+-- name: LaunchSources :many
+SELECT * FROM launch_sources WHERE launch_id = ? ORDER BY position;
+
+-- name: LaunchSourceByKey :one
+SELECT sqlc.embed(launch_sources), sessions.org_id, sessions.account_id
+FROM launch_sources
+JOIN launches ON launches.id = launch_sources.launch_id
+JOIN sessions ON sessions.id = launches.session_id
+WHERE launch_sources.archive_key = ?;

@@ -1,0 +1,26 @@
+-- name: InsertSource :one
+INSERT INTO sources (id, org_id, kind, name, description, state, created_at) VALUES (?, ?, ?, ?, ?, 'pending', ?) RETURNING *;
+
+-- name: SetSourceState :exec
+UPDATE sources SET state = ? WHERE id = ?;
+
+-- name: SetSourceDescription :exec
+UPDATE sources SET description = ? WHERE id = ?;
+
+-- name: SetAuditedHead :exec
+UPDATE sources SET audited_head = ? WHERE id = ?;
+
+-- name: DeletePendingSource :exec
+DELETE FROM sources WHERE id = ? AND state = 'pending';
+
+-- name: SourceByID :one
+SELECT * FROM sources WHERE id = ?;
+
+-- name: LiveSource :one
+SELECT * FROM sources WHERE org_id = ? AND kind = ? AND name = ? AND state = 'live';
+
+-- name: LiveSources :many
+SELECT * FROM sources WHERE org_id = ? AND kind = ? AND state = 'live' ORDER BY name;
+
+-- name: AllSources :many
+SELECT * FROM sources WHERE org_id = ? ORDER BY kind, name, created_at;

@@ -1,0 +1,46 @@
+version: "2"
+sql:
+  - engine: sqlite
+    schema: ../../migrations
+    queries: queries
+    gen:
+      go:
+        package: db
+        out: .
+        output_db_file_name: queries.gen.go
+        output_models_file_name: rows.gen.go
+        emit_pointers_for_null_types: true
+        omit_sqlc_version: true
+        query_parameter_limit: 3
+        rename: { ssh_key: SSHKey }
+        overrides:
+          - { column: "orgs.id", go_type: mend/internal/model.OrgID }
+          - { column: "*.org_id", go_type: mend/internal/model.OrgID }
+          - { column: "accounts.id", go_type: mend/internal/model.AccountID }
+          - { column: "*.account_id", go_type: mend/internal/model.AccountID }
+          - { column: "*.creator_id", go_type: mend/internal/model.AccountID }
+          - { column: "accounts.role", go_type: mend/internal/model.Role }
+          - { column: "ssh_keys.id", go_type: mend/internal/model.KeyID }
+          - { column: "sources.id", go_type: mend/internal/model.SourceID }
+          - { column: "*.source_id", go_type: mend/internal/model.SourceID }
+          - { column: "sources.kind", go_type: mend/internal/model.Kind }
+          - { column: "sources.description", go_type: mend/internal/model.Line }
+          - { column: "sources.state", go_type: { type: SourceState } }
+          - { column: "projects.id", go_type: mend/internal/model.ProjectID }
+          - { column: "*.project_id", go_type: mend/internal/model.ProjectID }
+          - { column: "projects.repo", go_type: mend/internal/model.RepoURL }
+          - { column: "sessions.id", go_type: mend/internal/model.SessionID }
+          - { column: "*.session_id", go_type: mend/internal/model.SessionID }
+          - { column: "sessions.command", go_type: { type: Command } }
+          - { column: "launches.id", go_type: mend/internal/model.SnapshotID }
+          - { column: "*.launch_id", go_type: mend/internal/model.SnapshotID }
+          - { column: "launches.workspace", go_type: { type: Workspace } }
+          - { column: "launches.exit_code", go_type: { type: int, pointer: true } }
+          - { column: "launch_sources.archive_key", go_type: mend/internal/model.ArchiveKey }
+          - { column: "launch_sources.revision", go_type: { type: Revision } }
+          - { column: "launch_sources.delivery", go_type: mend/internal/model.Delivery }
+          - { column: "audit.actor", go_type: mend/internal/model.Name }
+          - { column: "audit.subject", go_type: mend/internal/model.Name }
+          - { column: "audit.door", go_type: mend/internal/model.Door }
+          - { column: "audit.action", go_type: mend/internal/model.Action }
+          - { column: "*.name", go_type: mend/internal/model.Name }

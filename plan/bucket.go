@@ -1,0 +1,146 @@
+package plan
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"mend/internal/model"
+)
+
+// A Bucket keeps archives under keys of the form group/name. It may lose any of them at any time.
+type Bucket interface {
+	Get(key string) (io.ReadSeekCloser, error)
+	Put(key string) (Upload, error)
+	// Drop removes a group for good.
+	Drop(group string) error
+}
+
+// An Upload is a value on its way into a Bucket, where it appears whole on Commit.
+type Upload interface {
+	io.Writer
+	Commit() error
+	// Abort drops the value, unless it was committed.
+	Abort()
+}
+
+// A Dir is a Bucket in a directory, which sheds what was used longest ago to keep to a size.
+type Dir struct {
+	path  string
+	limit model.Size
+
+	mu sync.Mutex // held to trim; guards size
+	// size is at least what the directory holds.
+	size model.Size
+}
+
+// OpenDir returns the bucket at path, without the uploads that a crash left there.
+func OpenDir(path string, limit model.Size) (*Dir, error) {
+	d := &Dir{path: path, limit: limit}
+	if err := os.RemoveAll(d.uploads()); err != nil {
+		return nil, err
+	}
+	_, err := d.Trim()
+	return d, err
+}
+
+func (d *Dir) uploads() string { return filepath.Join(d.path, ".uploads") }
+
+// Get implements Bucket.
+func (d *Dir) Get(key string) (io.ReadSeekCloser, error) {
+	path := filepath.Join(d.path, key)
+	_ = os.Chtimes(path, time.Time{}, time.Now()) // at worst, it is evicted early
+	return os.Open(path)
+}
+
+// Put implements Bucket. The directory may have been deleted since it was opened.
+func (d *Dir) Put(key string) (Upload, error) {
+	if err := os.MkdirAll(d.uploads(), 0o700); err != nil {
+		return nil, err
+	}
+	file, err := os.CreateTemp(d.uploads(), "")
+	return &upload{File: file, dir: d, path: filepath.Join(d.path, key)}, err
+}
+
+// Drop implements Bucket.
+func (d *Dir) Drop(group string) error {
+	if err := os.RemoveAll(filepath.Join(d.path, group)); err != nil {
+		return err
+	}
+	dir, err := os.Open(d.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// Trim brings the directory within its limit, and returns how much that freed.
+func (d *Dir) Trim() (freed model.Size, err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	type item struct {
+		path string
+		fs.FileInfo
+	}
+	var items []item
+	d.size = 0
+	// What cannot be listed has just been dropped.
+	_ = filepath.WalkDir(d.path, func(path string, entry fs.DirEntry, err error) error {
+		if path == d.uploads() {
+			return fs.SkipDir
+		}
+		if err == nil && !entry.IsDir() {
+			if info, err := entry.Info(); err == nil {
+				items, d.size = append(items, item{path, info}), d.size+model.Size(info.Size())
+			}
+		}
+		return nil
+	})
+	slices.SortFunc(items, func(a, b item) int { return a.ModTime().Compare(b.ModTime()) })
+	for _, it := range items {
+		if d.size <= d.limit {
+			break
+		}
+		err = errors.Join(err, os.RemoveAll(it.path))
+		d.size, freed = d.size-model.Size(it.Size()), freed+model.Size(it.Size())
+	}
+	return freed, err
+}
+
+func (d *Dir) grow(by model.Size) (err error) {
+	d.mu.Lock()
+	d.size += by
+	over := d.size > d.limit
+	d.mu.Unlock()
+	if over {
+		_, err = d.Trim()
+	}
+	return err
+}
+
+type upload struct {
+	*os.File
+	dir  *Dir
+	path string
+}
+
+func (u *upload) Commit() error {
+	size, err := u.Seek(0, io.SeekCurrent)
+	if err := errors.Join(err, u.Close(), os.MkdirAll(filepath.Dir(u.path), 0o700)); err != nil {
+		return err
+	}
+	if err := os.Rename(u.Name(), u.path); err != nil {
+		return err
+	}
+	return u.dir.grow(model.Size(size))
+}
+
+// Abort leaves what it cannot remove to the next start.
+func (u *upload) Abort() { _, _ = u.Close(), os.Remove(u.Name()) }

@@ -1,0 +1,144 @@
+package plan
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"mend/internal/model"
+)
+
+// The cache is never synced: what a crash tears fails its check, and is built again.
+
+func (c Content) archiveKey() string {
+	return fmt.Sprintf("%s/%s-%s.tar.gz", c.Source, c.Tree, formatVersion)
+}
+func (c Content) recordKey() string { return c.archiveKey() + ".json" }
+
+// archive describes the archive of content, and builds it if the cache lacks it.
+func (p *Planner) archive(ctx context.Context, content Content) (Archive, error) {
+	return p.ensure(ctx, content, "present", func(archive Archive, file io.ReadSeeker) bool {
+		size, err := file.Seek(0, io.SeekEnd)
+		return err == nil && model.Size(size) == archive.Bytes
+	})
+}
+
+// Open returns the archive of content, checked against its hash and built again if it was evicted or damaged.
+func (p *Planner) Open(ctx context.Context, content Content) (io.ReadSeekCloser, Archive, error) {
+	// A full cache may evict an archive between its build and its use.
+	for range 3 {
+		archive, file, ok := p.cached(content, intact)
+		switch {
+		case ok && archive.TooLarge:
+			return nil, archive, model.OverLimit.Errorf("the %s", model.ReasonTooLarge())
+		case ok:
+			return file, archive, nil
+		}
+		if _, err := p.ensure(ctx, content, "intact", intact); err != nil {
+			return nil, Archive{}, err
+		}
+	}
+	return nil, Archive{}, model.Unavailable.Errorf("the server's cache cannot hold the archive").WithHint("try again")
+}
+
+func intact(archive Archive, file io.ReadSeeker) bool {
+	sum := sha256.New()
+	_, readErr := io.Copy(sum, file)
+	_, seekErr := file.Seek(0, io.SeekStart)
+	return readErr == nil && seekErr == nil && hex.EncodeToString(sum.Sum(nil)) == archive.SHA256
+}
+
+// cached returns what the cache holds, if that is good. The file is nil for an archive that is too large.
+func (p *Planner) cached(content Content, good func(Archive, io.ReadSeeker) bool) (archive Archive, file io.ReadSeekCloser, ok bool) {
+	record, err := p.bucket.Get(content.recordKey())
+	if err != nil {
+		return archive, nil, false
+	}
+	defer record.Close()
+	if err := json.NewDecoder(record).Decode(&archive); err != nil || archive.TooLarge {
+		return archive, nil, err == nil
+	}
+	if file, err = p.bucket.Get(content.archiveKey()); err != nil {
+		return archive, nil, false
+	}
+	if !good(archive, file) {
+		_ = file.Close() // it was only read
+		return archive, nil, false
+	}
+	return archive, file, true
+}
+
+// ensure builds the archive unless a good one is cached. Those who ask for the same test share one build,
+// which goes on if they leave.
+func (p *Planner) ensure(ctx context.Context, content Content, test string, good func(Archive, io.ReadSeeker) bool) (Archive, error) {
+	flight := p.flights.DoChan(test+content.archiveKey(), func() (any, error) {
+		archive, file, ok := p.cached(content, good)
+		if !ok {
+			return p.store(context.WithoutCancel(ctx), content)
+		}
+		if file != nil {
+			_ = file.Close() // it was only read
+		}
+		return archive, nil
+	})
+	select {
+	case result := <-flight:
+		archive, _ := result.Val.(Archive)
+		return archive, result.Err
+	case <-ctx.Done():
+		return Archive{}, context.Cause(ctx)
+	}
+}
+
+func (p *Planner) store(ctx context.Context, content Content) (Archive, error) {
+	p.builders <- struct{}{}
+	defer func() { <-p.builders }()
+	start := time.Now()
+	reader, err := content.Repo.Read()
+	if err != nil {
+		return Archive{}, err
+	}
+	defer reader.Close()
+	file, err := p.bucket.Put(content.archiveKey())
+	if err != nil {
+		return Archive{}, err
+	}
+	defer file.Abort()
+	archive, err := build(ctx, file, reader, content.Tree)
+	if err != nil {
+		return Archive{}, err
+	}
+	record, err := p.bucket.Put(content.recordKey())
+	if err != nil {
+		return Archive{}, err
+	}
+	defer record.Abort()
+	if err := json.NewEncoder(record).Encode(archive); err != nil {
+		return Archive{}, err
+	}
+
+	p.forgetting.RLock()
+	defer p.forgetting.RUnlock()
+	if reader.Stale() {
+		return Archive{}, model.Conflict.Errorf("history was purged while the archive was being built").WithHint("try again")
+	}
+	if !archive.TooLarge {
+		err = file.Commit()
+	}
+	p.log.InfoContext(ctx, "archive built", "source", content.Source, "tree", content.Tree.String(),
+		"bytes", int64(archive.Bytes), "too_large", archive.TooLarge, "took", time.Since(start).String())
+	return archive, errors.Join(err, record.Commit())
+}
+
+// Forget drops every archive of a source. Called after objects were dropped from its repository, it also
+// keeps the builds that had begun from storing theirs.
+func (p *Planner) Forget(source model.SourceID) error {
+	p.forgetting.Lock()
+	defer p.forgetting.Unlock()
+	return p.bucket.Drop(string(source))
+}

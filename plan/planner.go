@@ -1,0 +1,118 @@
+// Package plan turns chosen trees into size-checked archives, and those into a plan for an executor.
+//
+// Begin with [New] and [Planner.Plan]. An archive is one gzipped tar with the tree at its root: the same
+// bytes for the same tree, built once however many ask. Who may have it is for the caller to decide.
+package plan
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/singleflight"
+
+	"mend/gitstore"
+	"mend/gitstore/object"
+	"mend/internal/model"
+)
+
+// A Planner builds and caches archives. It is safe for concurrent use.
+type Planner struct {
+	bucket Bucket
+	log    *slog.Logger
+
+	flights singleflight.Group
+	// builders bounds how many archives are built at once, and so the memory that building takes.
+	builders chan struct{}
+	// forgetting is held by Forget, and shared by the builds that are about to keep their result.
+	forgetting sync.RWMutex
+}
+
+// New returns a planner that keeps its archives in bucket.
+func New(bucket Bucket, log *slog.Logger) *Planner {
+	return &Planner{bucket: bucket, log: log, builders: make(chan struct{}, max(2, runtime.GOMAXPROCS(0)/2))}
+}
+
+// Content is one tree of one source.
+type Content struct {
+	Source model.SourceID
+	Repo   *gitstore.Repo
+	Tree   object.ID
+}
+
+// A Choice is content that a session is to receive.
+type Choice struct {
+	Content
+	Key      model.ArchiveKey
+	Revision model.Revision
+	// LeftOut says why the session goes without it. Plan sets it, unless it is set already.
+	LeftOut string
+}
+
+// Plan lists the archive of each choice, building those that are missing. A source that is too large or
+// damaged is left out with the reason, so that the session can start.
+func (p *Planner) Plan(ctx context.Context, choices []Choice, link func(model.ArchiveKey) string) (model.Plan, error) {
+	archives := make([]Archive, len(choices))
+	var group errgroup.Group
+	for i := range choices {
+		if choice := &choices[i]; choice.LeftOut == "" {
+			group.Go(func() (err error) {
+				archives[i], err = p.archive(ctx, choice.Content)
+				choice.LeftOut, err = reasonToLeaveOut(archives[i].TooLarge, err)
+				return err
+			})
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return model.Plan{}, err
+	}
+	plan := model.Plan{Sources: []model.PlanSource{}, GetURLs: map[model.ArchiveKey]string{}, LeftOut: []model.LeftOut{}}
+	for i, choice := range choices {
+		if choice.LeftOut != "" {
+			plan.LeftOut = append(plan.LeftOut, model.LeftOut{Name: choice.Revision.Name, Kind: choice.Revision.Kind, Reason: choice.LeftOut})
+			continue
+		}
+		a := archives[i]
+		plan.Sources = append(plan.Sources, model.PlanSource{
+			Revision: choice.Revision, Key: choice.Key, SHA256: a.SHA256, Bytes: a.Bytes, Files: a.Files, UnpackedBytes: a.Unpacked,
+		})
+		plan.GetURLs[choice.Key] = link(choice.Key)
+	}
+	return plan, nil
+}
+
+func reasonToLeaveOut(tooLarge bool, err error) (string, error) {
+	switch {
+	case model.KindOf(err) == model.Damaged:
+		return err.Error(), nil
+	case tooLarge:
+		return model.ReasonTooLarge(), err
+	default:
+		return "", err
+	}
+}
+
+// TooLarge reports whether the archive of committed content is over the limit. It builds the archive only
+// if the totals leave that in doubt.
+func (p *Planner) TooLarge(ctx context.Context, content Content, totals gitstore.Totals) (bool, error) {
+	if surelyFits(totals) {
+		return false, nil
+	}
+	archive, err := p.archive(ctx, content)
+	return archive.TooLarge, err
+}
+
+// WouldBeTooLarge is TooLarge for a tree that may never be committed, so it keeps nothing.
+func WouldBeTooLarge(ctx context.Context, reader *gitstore.Reader, tree object.ID, totals gitstore.Totals) (bool, error) {
+	if surelyFits(totals) {
+		return false, nil
+	}
+	archive, err := build(ctx, io.Discard, reader, tree)
+	return archive.TooLarge, err
+}
+
+// surelyFits leaves a margin, because files compress a little differently in one stream than apart.
+func surelyFits(totals gitstore.Totals) bool { return totals.Packed < model.MaxArchiveSize*3/4 }
