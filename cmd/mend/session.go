@@ -1,3 +1,199 @@
 package main
 
-type sessionCmd struct{}
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"mend/internal/client"
+	"mend/internal/launch"
+	"mend/internal/model"
+	"mend/internal/ui"
+	"mend/internal/wire"
+)
+
+type sessionCmd struct {
+	Run   sessionRunCmd   `cmd:"" help:"Run a command in a new workspace, beside the project's sources."`
+	Plan  sessionPlanCmd  `cmd:"" help:"Print a project's plan as JSON, for another executor."`
+	List  sessionListCmd  `cmd:"" help:"List sessions, newest first."`
+	Show  sessionShowCmd  `cmd:"" help:"Show a session, and what it received."`
+	Rm    sessionRmCmd    `cmd:"" help:"Delete a session's workspace. Its snapshots stay."`
+	Enter sessionEnterCmd `cmd:"" hidden:""`
+}
+
+type sessionPlanCmd struct {
+	Project model.Name `arg:"" help:"The project."`
+}
+
+func (c *sessionPlanCmd) Run(ctx context.Context, a *app) error {
+	plan, err := client.Call(ctx, a.client(), wire.PlanSession, wire.ProjectRef{Project: c.Project})
+	if err != nil {
+		return err
+	}
+	for _, source := range plan.LeftOut {
+		a.Warn(launch.LeftOutWarning(source))
+	}
+	return ui.PrintJSON(a.Console, plan)
+}
+
+type sessionListCmd struct {
+	Project model.Name `help:"Only this project's sessions." placeholder:"NAME"`
+	Mine    bool       `help:"Only your own."`
+	All     bool       `help:"Include those whose workspace was removed."`
+	Limit   int        `help:"List at most this many." placeholder:"N"`
+}
+
+func (c *sessionListCmd) Validate() error {
+	if c.Limit < 0 {
+		return errors.New("--limit cannot be negative")
+	}
+	return nil
+}
+
+func (c *sessionListCmd) Run(ctx context.Context, a *app) error {
+	if err := launch.CatchUp(ctx, a.client()); err != nil {
+		return err
+	}
+	filter := wire.SessionFilter{Project: c.Project, Mine: c.Mine, Removed: c.All, Limit: c.Limit}
+	return report(ctx, a, wire.ListSessions, filter, func(sessions []model.Session) {
+		if len(sessions) == 0 {
+			a.Infof("there are no sessions")
+			a.Hintf("mend session run PROJECT -- COMMAND")
+			return
+		}
+		var rows [][]string
+		for _, s := range sessions {
+			rows = append(rows, []string{string(s.ID), string(s.Project), string(s.Account), sessionState(s), ui.Ago(s.CreatedAt), s.Program})
+		}
+		a.Table([]string{"SESSION", "PROJECT", "PERSON", "STATE", "STARTED", "COMMAND"}, rows)
+	})
+}
+
+func sessionState(s model.Session) string {
+	state := string(s.State)
+	if s.ExitCode != nil {
+		state += fmt.Sprintf(" (exit %d)", *s.ExitCode)
+	}
+	if s.Removed {
+		state += ", removed"
+	}
+	return state
+}
+
+type sessionShowCmd struct {
+	ID model.SessionID `arg:"" help:"The session's id, or the start of it."`
+}
+
+func (c *sessionShowCmd) Run(ctx context.Context, a *app) error {
+	if err := launch.CatchUp(ctx, a.client()); err != nil {
+		return err
+	}
+	return report(ctx, a, wire.ShowSession, wire.SessionRef{Session: c.ID}, func(s model.Session) {
+		rows := [][]string{
+			{"Session", string(s.ID)}, {"Project", string(s.Project)}, {"Person", string(s.Account)},
+			{"State", sessionState(s)}, {"Started", ui.Ago(s.CreatedAt)},
+		}
+		if len(s.Command) > 0 {
+			rows = append(rows, []string{"Command", shellquote.Join(s.Command...)})
+		} else if s.Program != "" {
+			rows = append(rows, []string{"Command", s.Program})
+		}
+		a.Table(nil, rows)
+		for _, snapshot := range s.Snapshots {
+			a.Printf("")
+			printSnapshot(a, snapshot)
+		}
+	})
+}
+
+func printSnapshot(a *app, snapshot model.Snapshot) {
+	rows := [][]string{{"Snapshot", string(snapshot.ID)}}
+	if w := snapshot.Workspace; w != nil {
+		rows = append(rows,
+			[]string{"Workspace", fmt.Sprintf("%s on %s (mounts: %s, home: %s)", w.Root, w.Host, w.Mounts, w.Home)},
+			[]string{"Worktree", describeWorktree(w.Worktree)})
+	}
+	a.Table(nil, rows)
+	if len(snapshot.Sources) == 0 {
+		return
+	}
+	rows = nil
+	for _, source := range snapshot.Sources {
+		access, delivery := "writable", strings.ReplaceAll(string(source.Delivery), "_", " ")
+		if source.ReadOnly {
+			access = "read-only"
+		}
+		if source.Reason != "" {
+			delivery += ": " + source.Reason
+		}
+		rows = append(rows, []string{string(source.Name), string(source.Kind), source.Commit.Short(), access, delivery})
+	}
+	a.Printf("")
+	a.Table([]string{"SOURCE", "KIND", "COMMIT", "ACCESS", "DELIVERY"}, rows)
+}
+
+func describeWorktree(w model.Worktree) string {
+	text := w.Path
+	if w.Branch != "" {
+		text += " on " + w.Branch
+	}
+	if w.Commit != "" {
+		text += fmt.Sprintf(" at %.10s", w.Commit)
+	}
+	if w.Dirty {
+		text += ", with uncommitted changes"
+	}
+	return text
+}
+
+type sessionRmCmd struct {
+	ID    model.SessionID `arg:"" optional:"" help:"The session's id, or the start of it."`
+	Ended bool            `help:"Remove all your ended sessions on this machine."`
+	Yes   bool            `short:"y" help:"Do not ask, even if unpushed work is lost."`
+}
+
+func (c *sessionRmCmd) Validate() error {
+	if c.Ended == (c.ID != "") {
+		return errors.New("give either a session's id or --ended")
+	}
+	return nil
+}
+
+func (c *sessionRmCmd) Run(ctx context.Context, a *app) error {
+	launcher, err := launch.New(ctx, a.client(), a.Console)
+	if err != nil {
+		return err
+	}
+	if c.Ended {
+		return c.removeEnded(ctx, a, launcher)
+	}
+	session, err := launcher.Remove(ctx, c.ID, c.Yes)
+	if err != nil {
+		return err
+	}
+	return ui.Report(a.Console, session, func() { a.Printf("Removed session %s.", session.ID) })
+}
+
+// removeEnded goes on past a session that must stay.
+func (c *sessionRmCmd) removeEnded(ctx context.Context, a *app, launcher *launch.Launcher) error {
+	ended, err := launcher.Ended(ctx)
+	if err != nil {
+		return err
+	}
+	removed := []model.Session{}
+	for _, id := range ended {
+		if session, err := launcher.Remove(ctx, id, c.Yes); err != nil {
+			a.Fail(err)
+		} else {
+			removed = append(removed, session)
+		}
+	}
+	err = ui.Report(a.Console, removed, func() { a.Printf("Removed %s.", model.Count(len(removed), "session")) })
+	if err == nil && len(removed) < len(ended) {
+		return exitStatus(exitFailure)
+	}
+	return err
+}

@@ -1,0 +1,89 @@
+package launch
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"strings"
+
+	"mend/internal/client"
+	"mend/internal/model"
+	"mend/internal/mounts"
+	"mend/internal/unpack"
+	"mend/internal/wire"
+	"mend/internal/workspace"
+)
+
+// deliverAll brings in each source of the plan. One that fails is left out, and the session still starts,
+// unless it is the server that was lost: the launch could not be sealed.
+func (l *launch) deliverAll(ctx context.Context) error {
+	for _, source := range l.plan.Sources {
+		arrival := model.Arrival{Key: source.Key}
+		path, err := l.deliver(ctx, source)
+		if errors.Is(err, wire.ErrCut) {
+			path, err = l.deliver(ctx, source)
+		}
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case model.KindOf(err) == model.Unavailable:
+			return err
+		case err != nil:
+			arrival.Failure = model.Shorten(model.Escape(strings.ReplaceAll(err.Error(), "\n", "; ")), model.MaxLineLength)
+			l.note.LeftOut = append(l.note.LeftOut, model.LeftOut{Name: source.Name, Kind: source.Kind, Reason: arrival.Failure})
+		default:
+			if err := l.space.Receive(source.Revision, path); err != nil {
+				return err
+			}
+			source.Path = l.seen(path)
+			l.note.Arrived = append(l.note.Arrived, source.Revision)
+		}
+		l.arrivals = append(l.arrivals, arrival)
+	}
+	l.trimCache()
+	return l.space.Save()
+}
+
+// deliver returns where the source landed, relative to the workspace's root.
+func (l *launch) deliver(ctx context.Context, source model.PlanSource) (string, error) {
+	path, err := workspace.SourcePath(source.Revision)
+	if err != nil {
+		return "", err
+	}
+	policy := source.Kind.Policy()
+	if err := policy.CheckTotals(source.Files, source.UnpackedBytes); err != nil {
+		return "", err
+	}
+	if source.Bytes > model.MaxArchiveSize {
+		return "", model.OverLimit.Errorf("archive is over %s", model.MaxArchiveSize)
+	}
+	archive := unpack.Archive{
+		SHA256: source.SHA256, Bytes: source.Bytes, Files: source.Files, UnpackedBytes: source.UnpackedBytes,
+		Symlinks: policy.Symlinks, ReadOnly: source.ReadOnly,
+		Fetch: func(ctx context.Context, w io.Writer) error {
+			_, err := client.Fetch(ctx, l.server, wire.Download, wire.ArchiveRef{Key: source.Key}, w)
+			return err
+		},
+	}
+	if l.view == nil || !source.ReadOnly {
+		return path, archive.Into(ctx, l.space.Path(path))
+	}
+	tree, err := l.cache.Get(ctx, archive, l.space.RecordFile())
+	if _, local := errors.AsType[*os.PathError](err); local {
+		// A cache that cannot be written costs only speed.
+		tree, err = l.space.Path(path), archive.Into(ctx, l.space.Path(path))
+	} else if err == nil {
+		err = os.Mkdir(l.space.Path(path), 0o555)
+	}
+	if err == nil {
+		l.view.ReadOnly = append(l.view.ReadOnly, mounts.Bind{From: tree, Path: path})
+	}
+	return path, err
+}
+
+func (l *Launcher) trimCache() {
+	if err := l.cache.Trim(); err != nil {
+		l.console.Warnf("cannot trim the cache: %v", err)
+	}
+}

@@ -1,0 +1,118 @@
+// Package mounts gives a command a view of the machine, through bubblewrap, in which its workspace also
+// appears at /workspace. Everything else is shared with the machine: this is no security boundary.
+package mounts
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"mend/internal/disk"
+	"mend/internal/model"
+)
+
+// A Bind shows the directory From, read-only, at Path from the workspace's root.
+type Bind struct{ From, Path string }
+
+// A View is what a command sees differently. Its paths are real ones.
+type View struct {
+	Root     string
+	ReadOnly []Bind
+	// Hidden directories appear empty, but for the Root and what is Needed.
+	Hidden []string
+	// Needed paths must stay as they are.
+	Needed []string
+	// Scratch is a directory for the view's own files.
+	Scratch string
+}
+
+// Check reports why the view cannot be had on this machine.
+func (v View) Check(ctx context.Context) error {
+	if runtime.GOOS != "linux" {
+		return errors.New("bubblewrap needs Linux")
+	}
+	if _, err := exec.LookPath("bwrap"); err != nil {
+		return errors.New("bubblewrap (bwrap) is not installed")
+	}
+	for _, path := range append([]string{v.Root}, v.Needed...) {
+		if v.Root != model.WorkspaceRoot && disk.Within(model.WorkspaceRoot, path) {
+			return fmt.Errorf("a mount at %s would hide %s", model.WorkspaceRoot, path)
+		}
+	}
+	argv, err := v.Wrap()
+	if err != nil {
+		return err
+	}
+	if out, err := exec.CommandContext(ctx, argv[0], append(argv[1:], "/bin/sh", "-c", ":")...).CombinedOutput(); err != nil {
+		reason, _, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
+		return errors.New(cmp.Or(reason, "bwrap: "+err.Error()))
+	}
+	return nil
+}
+
+// Wrap returns the words that run, in the view, the command that follows them.
+func (v View) Wrap() ([]string, error) {
+	argv, err := machine()
+	if err != nil {
+		return nil, err
+	}
+	argv = append(append([]string{"bwrap"}, argv...), v.sshSettings()...)
+
+	sealed := []string{"/"}
+	for _, dir := range slices.Sorted(slices.Values(v.Hidden)) {
+		info, err := os.Stat(dir)
+		covered := slices.ContainsFunc(sealed[1:], func(outer string) bool { return disk.Within(outer, dir) })
+		if err == nil && info.IsDir() && !covered && !slices.Contains(v.Needed, dir) {
+			argv, sealed = append(argv, "--tmpfs", dir), append(sealed, dir)
+		}
+	}
+	for _, path := range append([]string{v.Root}, v.Needed...) {
+		if slices.ContainsFunc(sealed[1:], func(dir string) bool { return disk.Within(dir, path) }) {
+			argv = append(argv, "--bind-try", path, path)
+		}
+	}
+	if v.Root != model.WorkspaceRoot {
+		argv = append(argv, "--bind", v.Root, model.WorkspaceRoot)
+	}
+	for _, bind := range v.ReadOnly {
+		argv = append(argv, "--ro-bind", bind.From, filepath.Join(v.Root, bind.Path),
+			"--ro-bind", bind.From, filepath.Join(model.WorkspaceRoot, bind.Path))
+	}
+	// These live in memory, so a write there must fail rather than vanish with the session.
+	for _, dir := range sealed {
+		argv = append(argv, "--remount-ro", dir)
+	}
+	return append(argv, "--"), nil
+}
+
+// machine rebuilds the root directory entry by entry, because the real one has no room for a mount point.
+func machine() (argv []string, err error) {
+	entries, err := os.ReadDir("/")
+	for _, entry := range entries {
+		path := "/" + entry.Name()
+		if target, err := os.Readlink(path); err == nil && path != model.WorkspaceRoot {
+			argv = append(argv, "--symlink", target, path)
+		} else if err != nil {
+			argv = append(argv, "--dev-bind-try", path, path)
+		}
+	}
+	return argv, err
+}
+
+// sshSettings replaces the files that the system's ssh_config includes with the user's own copies. In a
+// user namespace root's files belong to nobody, and ssh, and so git push, refuses to start on such an include.
+func (v View) sshSettings() []string {
+	const included = "/etc/ssh/ssh_config.d"
+	own := filepath.Join(v.Scratch, filepath.Base(included))
+	if entries, _ := os.ReadDir(included); len(entries) == 0 || os.Geteuid() == 0 || disk.Copy(included, own) != nil {
+		return nil
+	}
+	return []string{"--ro-bind", own, included}
+}

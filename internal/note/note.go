@@ -1,0 +1,69 @@
+// Package note writes the block that tells an agent what lies beside its worktree, and keeps it in the
+// instruction files that its person also edits.
+package note
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"mend/internal/model"
+)
+
+// A Note is what one launch received. Paths are those that the command sees.
+type Note struct {
+	Project  model.Name
+	Worktree string
+	Arrived  []model.Revision
+	LeftOut  []model.LeftOut
+}
+
+// Text returns the note as Markdown, without the marker lines.
+func (n Note) Text() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "## Mend workspace\n\nYou are working on the project %s, in the worktree %s.\n",
+		literal(string(n.Project)), literal(n.Worktree))
+	if len(n.Arrived) == 0 {
+		text.WriteString("\nNo sources came with this session.\n")
+	} else {
+		text.WriteString("\nThese sources lie beside the worktree. Look in them when they bear on your task. " +
+			"They are not part of the repository, and nothing written there is part of your change.\n\n")
+	}
+	for _, source := range n.Arrived {
+		access := "writable; changes stay in this workspace"
+		if source.ReadOnly {
+			access = "read-only"
+		}
+		fmt.Fprintf(&text, "- %s (%s, %s)", literal(source.Path), source.Kind.Policy().Kind, access)
+		if source.Description != "" {
+			text.WriteString(": " + literal(string(source.Description)))
+		}
+		text.WriteString("\n")
+	}
+	if len(n.LeftOut) > 0 {
+		text.WriteString("\nThese were selected but left out. Say so if your task needs one.\n\n")
+	}
+	for _, source := range n.LeftOut {
+		fmt.Fprintf(&text, "- %s %s: %s\n", source.Kind.Policy().Kind, literal(string(source.Name)),
+			literal(model.Shorten(source.Reason, model.MaxLineLength)))
+	}
+	return text.String()
+}
+
+// importSign matches an @ that Claude Code could take for the start of a file to import.
+var importSign = regexp.MustCompile(`(^|[\s\p{Z}\x{feff}])@`)
+
+// literal makes text one code span on one line, which can neither import a file nor pass for a marker.
+// The @ is escaped as well, so that safety does not rest on how a harness parses spans inside lists.
+func literal(text string) string {
+	text = strings.ReplaceAll(model.Escape(text), "<!--", `<\!--`)
+	text = importSign.ReplaceAllString(text, `$1\@`)
+	fence := "`"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	if len(fence) > 1 || text == "" {
+		text = " " + text + " "
+	}
+	return fence + text + fence
+}

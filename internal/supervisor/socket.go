@@ -1,0 +1,99 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"net"
+	"os"
+	"path/filepath"
+	"time"
+
+	"mend/internal/client"
+	"mend/internal/model"
+	"mend/internal/wire"
+)
+
+const (
+	// maxSocketPath is macOS's limit, the lower one.
+	maxSocketPath = 103
+	relayTimeout  = 30 * time.Second
+)
+
+// A Socket is what mend talks to inside a session, in the server's place.
+type Socket struct {
+	Path     string
+	listener net.Listener
+}
+
+// Listen makes a socket that only this user can reach.
+func Listen() (*Socket, error) {
+	const name = "socket"
+	dir, err := os.MkdirTemp("", "mend-")
+	if err == nil && (!filepath.IsAbs(dir) || len(filepath.Join(dir, name)) > maxSocketPath) {
+		err = errors.Join(errors.New("no socket can have this path"), os.Remove(dir))
+	}
+	if err != nil {
+		if dir, err = os.MkdirTemp("/tmp", "mend-"); err != nil {
+			return nil, err
+		}
+	}
+	s := &Socket{Path: filepath.Join(dir, name)}
+	if s.listener, err = net.Listen("unix", s.Path); err != nil {
+		return nil, errors.Join(err, os.Remove(dir))
+	}
+	return s, nil
+}
+
+// Close removes the socket, and ends Serve.
+func (s *Socket) Close() error {
+	return errors.Join(s.listener.Close(), os.RemoveAll(filepath.Dir(s.Path)))
+}
+
+// Serve relays the operations that a session may use. They only read: the server would grant an agent
+// everything that it grants the agent's person.
+func (s *Socket) Serve(ctx context.Context, server *client.Client) {
+	answerer := wire.Server{
+		Routes: []wire.Route{
+			relay(server, wire.Whoami),
+			relay(server, wire.ListSources), relay(server, wire.ShowSource), relay(server, wire.ListFiles),
+			relay(server, wire.ListProjects), relay(server, wire.ShowProject),
+			relay(server, wire.ListSessions), relay(server, wire.ShowSession),
+		},
+		Unknown: func(op wire.OpName) error {
+			return model.Forbidden.Errorf("%s is not available inside a session", model.Shorten(string(op), model.MaxNameLength)).
+				WithHint("run the command in a terminal outside the session")
+		},
+		Finish: func(_ wire.OpName, err error) *model.Error {
+			if err == nil {
+				return nil
+			}
+			return &model.Error{Kind: model.KindOf(err), Message: err.Error(), Hint: model.HintOf(err)}
+		},
+	}
+	for {
+		conn, err := s.listener.Accept()
+		if err != nil {
+			return
+		}
+		go func() {
+			defer conn.Close()
+			defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+			_ = answerer.Serve(ctx, wire.NewConn(conn, wire.MaxClientFrame)) // the caller has been told, if it can be
+		}()
+	}
+}
+
+func relay[Req, Reply any](server *client.Client, op wire.Op[Req, Reply]) wire.Route {
+	return op.Handle(func(ctx context.Context, req Req) (Reply, error) {
+		ctx, cancel := context.WithTimeoutCause(ctx, relayTimeout, errNoAnswer)
+		defer cancel()
+		reply, err := client.Call(ctx, server, op, req)
+		if errors.Is(err, wire.ErrCut) {
+			// The stream may have died long ago, with a server that is back. Reading twice is harmless.
+			return client.Call(ctx, server, op, req)
+		}
+		return reply, err
+	})
+}
+
+var errNoAnswer = model.Unavailable.Errorf("the server does not answer")

@@ -1,0 +1,70 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mend/internal/disk"
+	"mend/internal/worktree"
+)
+
+// intact reports whether the root is still this session's. Someone may have deleted it and used the path again.
+func (w *Workspace) intact() bool {
+	owner, err := os.ReadFile(w.Path(markerFile))
+	return err == nil && string(owner) == string(w.Session)
+}
+
+// Unsaved names the work that Remove would destroy.
+func (w *Workspace) Unsaved(ctx context.Context) (work []string) {
+	if !w.intact() {
+		return nil
+	}
+	if info, err := os.Lstat(w.Path(RepoDir)); err == nil && info.IsDir() && slices.Contains(w.Made, RepoDir) {
+		work = worktree.Unpushed(ctx, w.Path(RepoDir))
+	}
+	for _, dir := range sourceDirs() {
+		entries, _ := os.ReadDir(w.Path(dir)) // it may have been deleted
+		for _, entry := range entries {
+			path := filepath.Join(dir, entry.Name())
+			switch stamp, delivered := w.Sources[path]; {
+			case !delivered && !strings.HasPrefix(entry.Name(), ".unpacking-"):
+				work = append(work, "the session's own "+path)
+			case stamp != "" && !stamp.Matches(w.Path(path)):
+				work = append(work, "changes in "+path)
+			}
+		}
+	}
+	return work
+}
+
+// Remove deletes what Mend created, and forgets the workspace. Anything else in the root stays, and so
+// does a worktree that was used in place. After a failure it can be run again.
+func (w *Workspace) Remove() error {
+	if w.intact() {
+		for _, name := range append(slices.Clone(w.Made), OwnDir) {
+			if err := disk.Remove(w.Path(name)); err != nil {
+				return err
+			}
+		}
+		if w.MadeRoot {
+			_ = os.Remove(w.Root) // refused, rightly, if it holds anything else
+		}
+	}
+	return errors.Join(os.RemoveAll(w.RecordFile()), os.RemoveAll(w.lock.Path()))
+}
+
+// Leftovers names what is still in a root that Mend made, after Remove.
+func (w *Workspace) Leftovers() (names []string) {
+	if !w.MadeRoot {
+		return nil
+	}
+	entries, _ := os.ReadDir(w.Root) // it is usually gone
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
+}

@@ -1,0 +1,222 @@
+// Package workspace lays out the directory in which a session runs, remembers what Mend made there, and
+// removes exactly that.
+package workspace
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+
+	"mend/internal/disk"
+	"mend/internal/model"
+)
+
+// The entries of a workspace's root, beside a directory for each kind of source.
+const (
+	RepoDir    = "repo"
+	HarnessDir = "harness-home"
+	// OwnDir holds Mend's own files. Creating it claims the root.
+	OwnDir = ".mend"
+
+	markerFile = OwnDir + "/session"
+)
+
+// A Store is the state directory of one user on one machine.
+type Store struct{ Dir string }
+
+// A Place says where a workspace goes. Its paths are real ones.
+type Place struct {
+	// Root is empty for a new directory in the store.
+	Root string
+	// Worktree is a directory to use in place, or empty if the workspace is to have its own.
+	Worktree string
+}
+
+// A Workspace is held by one process at a time, until Close.
+type Workspace struct {
+	record
+	store Store
+	lock  *flock.Flock
+}
+
+// The record lives in the store, out of the session's way, because removal acts on it.
+type record struct {
+	Session  model.SessionID `json:"session"`
+	Root     string          `json:"root"`
+	Worktree string          `json:"worktree"`
+	MadeRoot bool            `json:"made_root"`
+	// Made are the entries of Root that Mend created.
+	Made []string `json:"made"`
+	// Sources are by their path from Root. Writable ones have the stamp of their arrival.
+	Sources map[string]disk.Stamp `json:"sources"`
+}
+
+func (s Store) file(id model.SessionID, extension string) string {
+	return filepath.Join(s.Dir, "sessions", string(id)+extension)
+}
+
+func (s Store) root(id model.SessionID, place Place) string {
+	return cmp.Or(place.Root, filepath.Join(s.Dir, "workspaces", string(id)))
+}
+
+func sourceDirs() (dirs []string) {
+	for _, policy := range model.Policies() {
+		if !slices.Contains(dirs, policy.Dir) {
+			dirs = append(dirs, policy.Dir)
+		}
+	}
+	return dirs
+}
+
+// Check reports why no workspace can go in place.
+func (s Store) Check(place Place) error {
+	root := s.root("", place)
+	if place.Worktree != "" && disk.Within(place.Worktree, root) {
+		return model.Invalid.Errorf("the workspace %s would lie inside the worktree %s", root, place.Worktree).
+			WithHint("choose a directory outside it with --root DIR")
+	}
+	if place.Root == "" {
+		return nil
+	}
+	if info, err := os.Stat(root); err == nil && !info.IsDir() {
+		return model.Invalid.Errorf("%s is not a directory", root)
+	}
+	if owner, err := os.ReadFile(filepath.Join(root, markerFile)); err == nil {
+		return model.Conflict.Errorf("%s is the workspace of session %s", root, owner).
+			WithHint("choose another --root, or free this one: mend session rm %s", owner)
+	}
+	for _, name := range append(sourceDirs(), RepoDir, OwnDir) {
+		path := filepath.Join(root, name)
+		if _, err := os.Lstat(path); err == nil && (name != RepoDir || path != place.Worktree) {
+			return model.Conflict.Errorf("%s is in the way of the workspace", path).WithHint("give --root a new or empty directory")
+		}
+	}
+	return nil
+}
+
+// Create makes an empty workspace. If it is to have its own worktree, that is the caller's to make.
+func (s Store) Create(id model.SessionID, place Place) (*Workspace, error) {
+	if err := s.Check(place); err != nil {
+		return nil, err
+	}
+	w, err := s.hold(id)
+	if err != nil {
+		return nil, err
+	}
+	w.record = record{Session: id, Root: s.root(id, place), Sources: map[string]disk.Stamp{}}
+	w.Worktree = cmp.Or(place.Worktree, w.Path(RepoDir))
+	if err := w.layOut(place); err != nil {
+		return nil, errors.Join(fmt.Errorf("make the workspace: %w", err), w.Remove(), w.Close())
+	}
+	return w, nil
+}
+
+func (w *Workspace) layOut(place Place) error {
+	w.MadeRoot = !exists(w.Root)
+	if err := os.MkdirAll(w.Root, 0o700); err != nil {
+		return err
+	}
+	if err := os.Mkdir(w.Path(OwnDir), 0o700); err != nil {
+		return err
+	}
+	if err := os.WriteFile(w.Path(markerFile), []byte(w.Session), 0o600); err != nil {
+		return errors.Join(err, os.RemoveAll(w.Path(OwnDir)))
+	}
+	for _, name := range append(sourceDirs(), HarnessDir, RepoDir) {
+		if !exists(w.Path(name)) {
+			w.Made = append(w.Made, name)
+		}
+	}
+	err := errors.Join(w.Save(), os.MkdirAll(w.Path(HarnessDir), 0o700))
+	for _, name := range sourceDirs() {
+		err = errors.Join(err, os.Mkdir(w.Path(name), 0o777))
+	}
+	if place.Worktree != "" && place.Worktree != w.Path(RepoDir) {
+		err = errors.Join(err, os.Symlink(place.Worktree, w.Path(RepoDir)))
+	}
+	return err
+}
+
+// Has reports whether the session's workspace is on this machine.
+func (s Store) Has(id model.SessionID) bool { return exists(s.file(id, ".json")) }
+
+// Open takes hold of a workspace that the store Has.
+func (s Store) Open(id model.SessionID) (*Workspace, error) {
+	w, err := s.hold(id)
+	if err != nil {
+		return nil, err
+	}
+	text, err := os.ReadFile(w.RecordFile())
+	if err == nil {
+		err = json.Unmarshal(text, &w.record)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("read %s: %w", w.RecordFile(), err), w.Close())
+	}
+	return w, nil
+}
+
+func (s Store) hold(id model.SessionID) (*Workspace, error) {
+	// The id comes from a server, and is about to be a file's name.
+	if err := model.Name(id).Check(); err != nil {
+		return nil, err
+	}
+	w := &Workspace{record: record{Session: id}, store: s, lock: flock.New(s.file(id, ".lock"))}
+	if err := os.MkdirAll(filepath.Dir(w.lock.Path()), 0o700); err != nil {
+		return nil, err
+	}
+	if held, err := w.lock.TryLock(); err != nil {
+		return nil, err
+	} else if !held {
+		return nil, model.Conflict.Errorf("session %s is still running", id).WithHint("end its command first")
+	}
+	return w, nil
+}
+
+// Close lets other processes take hold of the workspace.
+func (w *Workspace) Close() error { return w.lock.Unlock() }
+
+// Path returns the real path of something in the workspace.
+func (w *Workspace) Path(relative string) string { return filepath.Join(w.Root, relative) }
+
+// RecordFile exists for as long as the workspace does.
+func (w *Workspace) RecordFile() string { return w.store.file(w.Session, ".json") }
+
+// Save records the workspace as it stands.
+func (w *Workspace) Save() error {
+	text, err := json.Marshal(w.record)
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(w.RecordFile(), text, 0o600, renameio.WithTempDir(filepath.Dir(w.RecordFile())))
+}
+
+// SourcePath returns where a source lands, relative to a workspace's root.
+func SourcePath(source model.Revision) (string, error) {
+	if err := cmp.Or(source.Kind.Check(), source.Name.Check()); err != nil {
+		return "", err
+	}
+	return filepath.Join(source.Kind.Policy().Dir, string(source.Name)), nil
+}
+
+// Receive notes that a source has arrived at path, so that Unsaved can tell what the session did to it.
+func (w *Workspace) Receive(source model.Revision, path string) (err error) {
+	w.Sources[path] = ""
+	if !source.ReadOnly {
+		w.Sources[path], err = disk.StampOf(w.Path(path))
+	}
+	return err
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}

@@ -1,0 +1,156 @@
+// Package worktree finds, makes and inspects a project's checkout, with the user's own git.
+package worktree
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"mend/internal/disk"
+	"mend/internal/model"
+)
+
+// Find returns the top of the checkout that holds dir if it is one of repo, and otherwise "".
+func Find(ctx context.Context, dir string, repo model.RepoURL) string {
+	if repo == "" {
+		return ""
+	}
+	top, err := git(ctx, dir, "rev-parse", "--show-toplevel")
+	if err != nil {
+		return ""
+	}
+	// Remotes count both as they are written and as insteadOf rewrites them. Having none is no failure.
+	written, _ := git(ctx, top, "config", "--get-regexp", `^remote\..*\.url$`)
+	rewritten, _ := git(ctx, top, "remote", "--verbose")
+	addresses := []string{top}
+	for line := range strings.SplitSeq(written+"\n"+rewritten, "\n") {
+		if i := strings.IndexAny(line, " \t"); i >= 0 {
+			address, _, _ := strings.Cut(line[i+1:], " (")
+			addresses = append(addresses, address)
+		}
+	}
+	if slices.ContainsFunc(addresses, func(address string) bool { return identity(address) == identity(string(repo)) }) {
+		return top
+	}
+	return ""
+}
+
+// identity is the same for the HTTPS, SSH and scp-style addresses of one repository.
+func identity(address string) string {
+	host, path := "", address
+	if u, err := url.Parse(address); err == nil && strings.Contains(address, "://") {
+		host, path = u.Hostname(), u.Path
+	} else if before, after, found := strings.Cut(address, ":"); found && !strings.Contains(before, "/") {
+		host, path = before[strings.LastIndex(before, "@")+1:], after
+	}
+	if host == "" {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			path = resolved
+		}
+		// On a disk, api and api.git are two repositories.
+		return strings.TrimSuffix(filepath.Clean(path), "/.git")
+	}
+	return strings.ToLower(host) + ":" + strings.TrimSuffix(strings.Trim(path, "/"), ".git")
+}
+
+// Create makes dir a clone of repo, or an empty repository if there is none, on a new branch.
+func Create(ctx context.Context, dir string, repo model.RepoURL, branch string) error {
+	args := []string{"init", "--quiet", "--", dir}
+	if repo != "" {
+		args = []string{"clone", "--quiet", "--", string(repo), dir}
+	}
+	if _, err := git(ctx, filepath.Dir(dir), args...); err != nil {
+		return model.Unavailable.Errorf("cannot make the worktree: %v", err).
+			WithHint("check the project's repository and your access to it, or use a directory as it is with --worktree DIR")
+	}
+	_, err := git(ctx, dir, "checkout", "--quiet", "-b", branch)
+	return err
+}
+
+// Inspect reports how dir stands, and writes nothing in it. A directory that is no checkout has only a path.
+func Inspect(ctx context.Context, dir string) (model.Worktree, error) {
+	state, err := status(ctx, dir)
+	if err != nil {
+		if _, outside := git(ctx, dir, "rev-parse", "--git-dir"); outside != nil && ctx.Err() == nil {
+			return state, nil
+		}
+	}
+	return state, err
+}
+
+func status(ctx context.Context, dir string, options ...string) (model.Worktree, error) {
+	state := model.Worktree{Path: dir}
+	out, err := git(ctx, dir, append(options, "--no-optional-locks", "status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--untracked-files=normal")...)
+	for line := range strings.SplitSeq(out, "\n") {
+		if commit, ok := strings.CutPrefix(line, "# branch.oid "); ok && commit != "(initial)" {
+			state.Commit = commit
+		} else if branch, ok := strings.CutPrefix(line, "# branch.head "); ok && branch != "(detached)" {
+			state.Branch = branch
+		} else if line != "" && !strings.HasPrefix(line, "#") {
+			state.Dirty = true
+		}
+	}
+	return state, err
+}
+
+// Unpushed names the work that would go with the clone at dir.
+func Unpushed(ctx context.Context, dir string) []string {
+	// With its .git deleted, git would otherwise answer for a repository further up.
+	own := "--git-dir=" + filepath.Join(dir, ".git")
+	state, statusErr := status(ctx, dir, own)
+	commits, commitsErr := git(ctx, dir, own, "rev-list", "--exclude=refs/tags/*", "--exclude=refs/stash", "--all", "--not", "--remotes")
+	stashes, stashErr := git(ctx, dir, own, "stash", "list")
+	if errors.Join(statusErr, commitsErr, stashErr) != nil {
+		return []string{"a worktree that git cannot read"}
+	}
+	var work []string
+	if state.Dirty {
+		work = append(work, "uncommitted changes")
+	}
+	if n := len(strings.Fields(commits)); n > 0 {
+		work = append(work, model.Count(n, "unpushed commit"))
+	}
+	if stashes != "" {
+		work = append(work, "stashed changes")
+	}
+	return work
+}
+
+// Open returns the real path of a directory that the user named as the worktree.
+func Open(dir string) (string, error) {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return "", model.Invalid.Errorf("the worktree %s is not a directory", dir)
+	}
+	return disk.Real(dir)
+}
+
+// RepositoryVariables tie git to one repository whatever its directory. A hook's environment has them.
+var RepositoryVariables = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"}
+
+func git(ctx context.Context, dir string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir = dir
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(setting string) bool {
+		name, _, _ := strings.Cut(setting, "=")
+		return slices.Contains(RepositoryVariables, name)
+	})
+	// Asked this way, git stops its helpers and clears up. An SSH master may keep the pipes open after it.
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = time.Second
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return "", model.Unavailable.Errorf("git: %s", cmp.Or(strings.TrimSpace(strings.ReplaceAll(stderr.String(), "\r", "")), err.Error()))
+	}
+	return strings.TrimSuffix(string(out), "\n"), nil
+}
