@@ -46,7 +46,7 @@ func (p Pusher) Run(ctx context.Context, root string, req wire.PushRequest) (Res
 	}()
 
 	// A commit's id vouches for its listing, so servers can share this file without harm.
-	cache := cachefile.New(p.CacheDir, "listing-1", req.SourceRef.String())
+	cache := cachefile.New(p.CacheDir, "listing-1", string(req.Kind)+"/"+string(req.Name))
 	known := decodeListing(cache.Read())
 	req.Since = known.head
 	x := &exchange{Pusher: p, dir: dir, walked: walked, known: known}
