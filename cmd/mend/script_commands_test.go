@@ -99,7 +99,7 @@ func jsonField(ts *testscript.TestScript, field string) string {
 
 func cmdJSON(ts *testscript.TestScript, neg bool, args []string) {
 	if len(args) != 2 {
-		ts.Fatalf("usage: json FIELD VALUE")
+		ts.Fatalf("usage: json FIELD VALUE, with any # in quotes")
 	}
 	if got := jsonField(ts, args[0]); (got == args[1]) == neg {
 		ts.Fatalf("%s is %s", args[0], got)

@@ -36,7 +36,7 @@ func TestMain(m *testing.M) {
 //	status N PROGRAM ARG...       run a program that must exit with status N
 //	[!] unprivileged PROGRAM ...  run a program that file permissions bind, even when the tests run as root
 //	need PROGRAM...               skip the script if one is missing, or fail if CI=true
-//	[!] json FIELD VALUE          check the last stdout, as JSON; FIELD is like sources.0.name or sources.#
+//	[!] json FIELD VALUE          check stdout as JSON; FIELD is like sources.0.name or, for a length, 'sources.#'
 //	capture-json VAR FIELD        set $VAR to such a field
 //	capture VAR FILE REGEXP       set $VAR to the first group of a match in FILE, stdout or stderr
 //	await FILE [REGEXP]           wait until FILE exists, and matches
