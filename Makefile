@@ -4,9 +4,9 @@ LINT_VERSION  := v2.12.2
 
 # A tool on PATH is used as it is. Any other is built by go run, slowly the first time.
 tool = $(or $(shell command -v $(1)),go run $(2))
-SQLC  ?= $(call tool,sqlc,github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION))
-TEMPL ?= $(call tool,templ,github.com/a-h/templ/cmd/templ@$(TEMPL_VERSION))
-LINT  ?= $(call tool,golangci-lint,github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION))
+SQLC   ?= $(call tool,sqlc,github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION))
+TEMPL  ?= $(call tool,templ,github.com/a-h/templ/cmd/templ@$(TEMPL_VERSION))
+LINTER ?= $(call tool,golangci-lint,github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION))
 
 TESTFLAGS ?= -race
 
@@ -23,7 +23,7 @@ test:
 	go test $(TESTFLAGS) ./...
 
 lint:
-	$(LINT) run
+	$(LINTER) run
 
 # sqlc needs no cgo for SQLite, and builds much faster without it.
 generate:
