@@ -15,6 +15,9 @@ import (
 	"mend/internal/workspace"
 )
 
+// quietDownload is the largest that goes unannounced. A bar could draw over a password prompt of the clone.
+const quietDownload model.Size = 4 << 20
+
 // deliverAll brings in each source of the plan. One that fails is left out, and the session still starts,
 // unless it is the server that was lost: the launch could not be sealed.
 func (l *launch) deliverAll(ctx context.Context) error {
@@ -62,6 +65,9 @@ func (l *launch) deliver(ctx context.Context, source model.PlanSource) (string, 
 		SHA256: source.SHA256, Bytes: source.Bytes, Files: source.Files, UnpackedBytes: source.UnpackedBytes,
 		Symlinks: policy.Symlinks, ReadOnly: source.ReadOnly,
 		Fetch: func(ctx context.Context, w io.Writer) error {
+			if source.Bytes > quietDownload {
+				l.console.Infof("downloading %s %s (%s)", source.Kind, source.Name, source.Bytes)
+			}
 			_, err := client.Fetch(ctx, l.server, wire.Download, wire.ArchiveRef{Key: source.Key}, w)
 			return err
 		},
