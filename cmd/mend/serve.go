@@ -1,3 +1,129 @@
 package main
 
-type serveCmd struct{}
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/sync/errgroup"
+
+	"mend/internal/datadir"
+	"mend/internal/model"
+	"mend/internal/service"
+	"mend/internal/sshkey"
+	"mend/internal/ui"
+	"mend/sshd"
+	"mend/webui"
+)
+
+// stopTimeout is how long the operations that have begun get to finish.
+const stopTimeout = 30 * time.Second
+
+type serveCmd struct {
+	dataFlag
+	SSH          string        `name:"ssh" default:"127.0.0.1:2222" placeholder:"ADDR" help:"Listen for SSH here (${default})."`
+	HTTP         string        `name:"http" default:"127.0.0.1:8080" placeholder:"ADDR" help:"Listen for HTTP here (${default})."`
+	PublicURL    publicURL     `name:"public-url" placeholder:"URL" help:"Where others reach the HTTP address, as behind a TLS proxy."`
+	PublicSSH    publicSSH     `name:"public-ssh" placeholder:"HOST:PORT" help:"Where others reach the SSH address."`
+	Tenancy      model.Tenancy `env:"MEND_TENANCY" enum:"single,multi" default:"single" help:"Hold one organization (single) or several (multi)."`
+	ArchiveCache cacheSize     `default:"4GiB" placeholder:"SIZE" help:"Keep at most this much of built archives (${default})."`
+	firstStart
+}
+
+func (c *serveCmd) Run(ctx context.Context, a *app) (err error) {
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM)
+	defer stop()
+	// A second signal ends the process at once, which loses nothing that was acknowledged.
+	context.AfterFunc(ctx, stop)
+
+	data, err := c.dir()
+	if err != nil {
+		return err
+	}
+	unlock, err := data.Lock()
+	if errors.Is(err, datadir.ErrInUse) {
+		return model.Conflict.Errorf("another mend is using %s", data).WithHint("stop it, or give this one a --data of its own")
+	} else if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, unlock()) }()
+	hostKey, err := sshkey.Ensure(data.HostKey())
+	if err != nil {
+		return err
+	}
+	sshListener, err := listen(ctx, "ssh", c.SSH)
+	if err != nil {
+		return err
+	}
+	defer sshListener.Close()
+	httpListener, err := listen(ctx, "http", c.HTTP)
+	if err != nil {
+		return err
+	}
+	defer httpListener.Close()
+
+	log := newLogger(a)
+	svc, err := service.Open(ctx, service.Config{
+		Data: data, Log: log, Tenancy: c.Tenancy, ArchiveCache: model.Size(c.ArchiveCache),
+		PublicURL: c.PublicURL.or(httpListener), PublicSSH: c.PublicSSH.or(sshListener),
+	})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, svc.Close()) }()
+	fingerprint := ssh.FingerprintSHA256(hostKey.PublicKey())
+	if err := c.setUp(ctx, svc, log, localAddress(sshListener), fingerprint); err != nil {
+		return err
+	}
+
+	doors, ctx := errgroup.WithContext(ctx)
+	sshServer := sshd.New(svc, hostKey, log)
+	runDoor(ctx, doors, func() error { return sshServer.Serve(sshListener) }, sshServer.Shutdown)
+	runHTTP(ctx, doors, httpListener, webui.New(svc), log)
+	log.Info("listening", "ssh", sshListener.Addr().String(), "http", httpListener.Addr().String(), "host_key", fingerprint, "data", data)
+	defer log.Info("stopped")
+	return doors.Wait()
+}
+
+// runDoor serves until ctx ends, and then shuts down within stopTimeout.
+func runDoor(ctx context.Context, doors *errgroup.Group, serve func() error, shutdown func(context.Context)) {
+	doors.Go(serve)
+	doors.Go(func() error {
+		<-ctx.Done()
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
+		defer cancel()
+		shutdown(ctx)
+		return nil
+	})
+}
+
+func runHTTP(ctx context.Context, doors *errgroup.Group, listener net.Listener, handler http.Handler, log *slog.Logger) {
+	server := &http.Server{
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}
+	runDoor(ctx, doors, func() error {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+		return nil
+	}, func(ctx context.Context) {
+		if server.Shutdown(ctx) != nil {
+			_ = server.Close() // the listener is closed already
+		}
+	})
+}
+
+// newLogger writes JSON for a program, and on a terminal only what a person would want to be interrupted by.
+func newLogger(a *app) *slog.Logger {
+	if ui.IsTerminal(a.Err) && !a.JSON {
+		return slog.New(slog.NewTextHandler(a.Err, nil))
+	}
+	return slog.New(slog.NewJSONHandler(a.Err, &slog.HandlerOptions{Level: slog.LevelDebug}))
+}

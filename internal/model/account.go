@@ -41,3 +41,23 @@ const (
 
 // Action names a kind of change in the audit log, as noun.verb.
 type Action string
+
+// An Event is one row of the audit log.
+type Event struct {
+	ID      int64     `json:"id"`
+	At      time.Time `json:"at"`
+	Actor   Name      `json:"actor"`
+	Door    Door      `json:"door"`
+	Action  Action    `json:"action"`
+	Subject Name      `json:"subject"`
+	Detail  string    `json:"detail"`
+}
+
+// Tenancy says how many organizations a server holds.
+type Tenancy string
+
+// The tenancies.
+const (
+	SingleTenant Tenancy = "single"
+	MultiTenant  Tenancy = "multi"
+)

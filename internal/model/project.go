@@ -13,6 +13,8 @@ type Project struct {
 	Creator   Name      `json:"creator"`
 	CreatedAt time.Time `json:"created_at"`
 	Mounts    []Mount   `json:"mounts"`
+	// MayChange reports whether the caller is its creator or an owner.
+	MayChange bool `json:"may_change"`
 }
 
 // A Mount is one source that a project selects.

@@ -1,7 +1,11 @@
 package model
 
 import (
+	"cmp"
+	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"mend/gitstore/object"
 )
@@ -67,6 +71,36 @@ type Change struct {
 	object.Node
 }
 
+// A Tally counts changed files.
+type Tally struct {
+	Added   int `json:"added"`
+	Changed int `json:"changed"`
+	Removed int `json:"removed"`
+}
+
+// Count adds one file.
+func (t *Tally) Count(status Status) {
+	switch status {
+	case Added:
+		t.Added++
+	case Changed:
+		t.Changed++
+	case Removed:
+		t.Removed++
+	}
+}
+
+// Summary reads as "3 added, 1 removed".
+func (t Tally) Summary() string {
+	var parts []string
+	for i, n := range []int{t.Added, t.Changed, t.Removed} {
+		if n > 0 {
+			parts = append(parts, humanize.Comma(int64(n))+" "+string([]Status{Added, Changed, Removed}[i]))
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "no files changed")
+}
+
 // An Outcome is the result of a change to a source's content.
 type Outcome struct {
 	// Commit is the head afterwards. It equals Previous when nothing changed, and after a dry run.
@@ -76,9 +110,7 @@ type Outcome struct {
 	Committed bool `json:"committed"`
 	// Created reports whether the change made the source, or would in a dry run.
 	Created bool `json:"created"`
-	Added   int  `json:"added"`
-	Changed int  `json:"changed"`
-	Removed int  `json:"removed"`
+	Tally
 	// Tree, Files and Bytes describe the content afterwards, or what it would be after a dry run.
 	Tree  object.ID `json:"tree"`
 	Files int       `json:"files"`

@@ -68,6 +68,15 @@ func (op Op[Req, Reply]) HandleStream(handler func(context.Context, *Conn, Req) 
 	}}
 }
 
+// Wrap returns the route with around run about each use of it, from decoding the request to sending the reply.
+func (r Route) Wrap(around func(ctx context.Context, serve func() error) error) Route {
+	inner := r.serve
+	r.serve = func(ctx context.Context, c *Conn, body []byte) error {
+		return around(ctx, func() error { return inner(ctx, c, body) })
+	}
+	return r
+}
+
 // A Server answers the requests on a stream.
 type Server struct {
 	Routes []Route

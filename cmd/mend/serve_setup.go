@@ -1,0 +1,90 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/user"
+	"path/filepath"
+
+	"mend/internal/model"
+	"mend/internal/service"
+	"mend/internal/settings"
+	"mend/internal/sshkey"
+)
+
+// firstStart is the flags that act only on a server without an organization.
+type firstStart struct {
+	Org      model.Name `group:"First start" placeholder:"NAME" help:"Name the organization (default)."`
+	Owner    model.Name `group:"First start" placeholder:"NAME" help:"Name its first owner, who is also the operator (your user name)."`
+	OwnerKey string     `group:"First start" placeholder:"FILE.pub" help:"That owner's public key. Without it, a key is made and your client is set up."`
+}
+
+// setUp makes a new server's organization and owner.
+func (f firstStart) setUp(ctx context.Context, svc *service.Service, log *slog.Logger, address, hostKey string) error {
+	if isNew, err := svc.IsNew(ctx); err != nil || !isNew {
+		return err
+	}
+	org, owner := cmp.Or(f.Org, "default"), cmp.Or(f.Owner, localUser())
+	key, identity, err := f.ownerKey()
+	if err != nil {
+		return err
+	}
+	if _, err := svc.SetUp(ctx, org, owner, key); err != nil {
+		return err
+	}
+	log.Info("first start", "org", org, "owner", owner)
+	if identity == "" {
+		return nil
+	}
+	server := fmt.Sprintf("%s@%s", org, address)
+	saved, err := settings.Saved()
+	if err == nil && saved.Server == "" {
+		saved.Server, saved.Identity, saved.HostKey = server, identity, hostKey
+		if err = saved.Save(); err == nil {
+			log.Info("client set up", "server", server, "identity", identity)
+			return nil
+		}
+	}
+	reason := "you have a saved login already"
+	if err != nil {
+		reason = err.Error()
+	}
+	log.Warn("client not set up", "reason", reason, "hint", fmt.Sprintf("mend login %s --identity %s --host-key %s", server, identity, hostKey))
+	return nil
+}
+
+// ownerKey returns the first owner's public key and, if it is the local user's Mend key, where its private half is.
+func (f firstStart) ownerKey() (key, identity string, err error) {
+	if f.OwnerKey != "" {
+		path, err := settings.AbsPath(f.OwnerKey)
+		if err != nil {
+			return "", "", err
+		}
+		public, comment, err := sshkey.LoadPublic(path)
+		if err != nil {
+			return "", "", fmt.Errorf("--owner-key: %w", err)
+		}
+		return sshkey.Format(public, comment), "", nil
+	}
+	dir, err := settings.ConfigDir()
+	if err != nil {
+		return "", "", model.Invalid.Errorf("there is no place for the first owner's key: %v", err).WithHint("give --owner-key FILE.pub")
+	}
+	identity = filepath.Join(dir, "id_ed25519")
+	signer, err := sshkey.Ensure(identity)
+	if err != nil {
+		return "", "", err
+	}
+	return sshkey.Format(signer.PublicKey(), "made at first start"), identity, nil
+}
+
+func localUser() model.Name {
+	name := os.Getenv("USER")
+	if current, err := user.Current(); name == "" && err == nil {
+		name = current.Username
+	}
+	return cmp.Or(model.NameFrom(name), "owner")
+}

@@ -1,0 +1,117 @@
+// Package datadir knows the layout of a server's data directory, and keeps a second process out of it.
+package datadir
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+
+	"mend/internal/model"
+)
+
+// A Dir is the absolute path of a data directory.
+type Dir string
+
+// Database returns the path of the SQLite file.
+func (d Dir) Database() string { return filepath.Join(string(d), "mend.db") }
+
+// Store returns the directory of repositories.
+func (d Dir) Store() string { return filepath.Join(string(d), "store") }
+
+// Archives returns the directory of the archive cache.
+func (d Dir) Archives() string { return filepath.Join(string(d), "archives") }
+
+// Keys returns the directory of the server's own keys.
+func (d Dir) Keys() string { return filepath.Join(string(d), "keys") }
+
+// HostKey returns the path of the SSH host key.
+func (d Dir) HostKey() string { return filepath.Join(d.Keys(), "ssh_host_ed25519_key") }
+
+// ErrInUse reports a data directory that another process holds.
+var ErrInUse = errors.New("the data directory is in use")
+
+// Lock makes the directory if need be, closes it to other users, and holds it until unlock is called or
+// the process ends.
+func (d Dir) Lock() (unlock func() error, err error) {
+	if err := d.checkOurs(); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(d.Keys(), 0o700); err != nil {
+		return nil, err
+	}
+	if err := os.Chmod(string(d), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(string(d), "mend.lock"))
+	if held, err := lock.TryLock(); err != nil {
+		return nil, err
+	} else if !held {
+		return nil, ErrInUse
+	}
+	return lock.Unlock, nil
+}
+
+// checkOurs refuses a directory that holds other things, which a mistyped path would otherwise take over.
+func (d Dir) checkOurs() error {
+	entries, err := os.ReadDir(string(d))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	var stranger string
+	for _, entry := range entries {
+		switch name := entry.Name(); name {
+		case "mend.db", "mend.lock":
+			return nil
+		case "keys", "lost+found", ".DS_Store":
+		default:
+			stranger = name
+		}
+	}
+	if stranger != "" {
+		return model.Invalid.Errorf("%s is not Mend's data directory: it holds %q and no mend.db", d, stranger).
+			WithHint("give --data an empty or new directory")
+	}
+	return err
+}
+
+// A KeyName names one of the server's symmetric keys.
+type KeyName string
+
+// The symmetric keys.
+const (
+	URLSigningKey KeyName = "url-signing.key"
+	SealingKey    KeyName = "sealing.key"
+)
+
+const keySize = 32
+
+// Key returns a symmetric key, which it makes on first use.
+func (d Dir) Key(name KeyName) ([]byte, error) {
+	path := filepath.Join(d.Keys(), string(name))
+	key, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		key = make([]byte, keySize)
+		_, _ = rand.Read(key) // it never fails
+		if err = renameio.WriteFile(path, key, 0o600); err == nil {
+			err = Sync(d.Keys())
+		}
+	}
+	if err == nil && len(key) != keySize {
+		err = model.Damaged.Errorf("%s is damaged: a key has %d bytes", path, keySize).WithHint("restore it from a backup")
+	}
+	return key, err
+}
+
+// Sync puts a file, or the names in a directory, on the disk.
+func Sync(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}

@@ -1,0 +1,108 @@
+package service
+
+import (
+	"context"
+
+	"golang.org/x/crypto/ssh"
+
+	"mend/internal/db"
+	"mend/internal/model"
+)
+
+// A Credential is what a door has seen proved. It stands for an account for as long as both exist.
+type Credential interface {
+	// holder returns the account that the credential stands for now.
+	holder(ctx context.Context, q *db.Queries) (model.AccountID, error)
+	door() model.Door
+}
+
+// KeyCredential is an SSH key whose private half a client has signed with.
+type KeyCredential model.KeyID
+
+func (c KeyCredential) holder(ctx context.Context, q *db.Queries) (model.AccountID, error) {
+	key, err := q.KeyByID(ctx, model.KeyID(c))
+	return key.AccountID, err
+}
+
+func (KeyCredential) door() model.Door { return model.DoorSSH }
+
+// An Actor is an account as it stood when an operation began. Doors get a new one for each operation.
+type Actor struct {
+	model.Account
+	id         model.AccountID
+	org        model.OrgID
+	credential Credential
+}
+
+var errSignedOut = model.Forbidden.Errorf("this login no longer works: its key or its account was removed").
+	WithHint("ask an owner of the organization")
+
+// FindKey returns the credential of a registered key. The SSH user name picks the organization, if the
+// server holds several. Whether the client has the private half is for the door to check.
+func (s *Service) FindKey(ctx context.Context, user string, key ssh.PublicKey) (KeyCredential, error) {
+	org, err := s.findOrg(ctx, model.Name(user))
+	if err != nil {
+		return "", err
+	}
+	row, err := s.db.KeyByFingerprint(ctx, org.ID, ssh.FingerprintSHA256(key))
+	return KeyCredential(row.ID), orElse(err, model.Forbidden.Errorf("the key is not registered"))
+}
+
+func (s *Service) findOrg(ctx context.Context, name model.Name) (db.Org, error) {
+	missing := model.NotFound.Errorf("organization %q was not found", name)
+	if s.config.Tenancy == model.MultiTenant {
+		org, err := s.db.OrgByName(ctx, name)
+		return org, orElse(err, missing)
+	}
+	orgs, err := s.db.ListOrgs(ctx)
+	if err != nil {
+		return db.Org{}, err
+	}
+	if len(orgs) == 0 {
+		return db.Org{}, missing
+	}
+	return orgs[0], nil
+}
+
+// Identify returns who a credential stands for now.
+func (s *Service) Identify(ctx context.Context, credential Credential) (Actor, error) {
+	id, err := credential.holder(ctx, s.db.Queries)
+	if err != nil {
+		return Actor{}, orElse(err, errSignedOut)
+	}
+	row, err := s.db.AccountWithOrg(ctx, id)
+	return Actor{Account: account(row.Account, row.Org), id: id, org: row.Account.OrgID, credential: credential}, orElse(err, errSignedOut)
+}
+
+func account(row db.Account, org model.Name) model.Account {
+	return model.Account{Name: row.Name, Org: org, Role: row.Role, Operator: row.Operator, CreatedAt: row.CreatedAt}
+}
+
+// IsOwner reports whether who owns their organization.
+func (who Actor) IsOwner() bool { return who.Role == model.Owner }
+
+// requireOwner refuses a member, and tells them who has the right.
+func (s *Service) requireOwner(ctx context.Context, who Actor, to string) error {
+	if who.IsOwner() {
+		return nil
+	}
+	return s.refuse(ctx, who, model.Forbidden.Errorf("only an owner can %s", to))
+}
+
+// refuse adds to a refusal the owners that a member can turn to.
+func (s *Service) refuse(ctx context.Context, who Actor, refusal *model.Error) error {
+	accounts, err := s.db.ListAccounts(ctx, who.org)
+	if err != nil {
+		return err
+	}
+	var owners []model.Name
+	for _, a := range accounts {
+		if a.Role == model.Owner {
+			owners = append(owners, a.Name)
+		}
+	}
+	if len(owners) == 1 {
+		return refusal.WithHint("ask %s, who owns %s", owners[0], who.Org)
+	}
+	return refusal.WithHint("ask an owner of %s: %s", who.Org, model.And(owners))
+}

@@ -1,0 +1,55 @@
+package service
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"mend/gitstore"
+	"mend/internal/db"
+	"mend/internal/model"
+)
+
+// audit records a change. It runs in the transaction that makes the change.
+func audit(ctx context.Context, q *db.Queries, who Actor, action model.Action, subject model.Name, detail string) error {
+	return q.InsertAudit(ctx, db.InsertAuditParams{
+		OrgID: who.org, At: now(), Actor: who.Name, Door: who.credential.door(), Action: action, Subject: subject, Detail: detail,
+	})
+}
+
+// A verb is what is done to a source, whatever its kind.
+type verb string
+
+func (v verb) on(kind model.Kind) model.Action { return model.Action(string(kind) + "." + string(v)) }
+
+// auditCommits adds a row for each commit of a source that has none. Git is the truth here, so a commit
+// and the recovery from a crash just after one take the same path. The caller holds the repository's lock.
+func auditCommits(ctx context.Context, q *db.Queries, id model.SourceID, reader *gitstore.Reader) error {
+	source, err := q.SourceByID(ctx, id)
+	if err != nil || source.AuditedHead == reader.Head().String() {
+		return err
+	}
+	var rows []db.InsertAuditParams
+	for step, err := range reader.History(reader.Head()) {
+		if err != nil {
+			return err
+		}
+		if step.ID.String() == source.AuditedHead {
+			break
+		}
+		// An operator's own commit names no action.
+		if action := trailer(step.Message, actionTrailer); action != "" {
+			subject, _, _ := strings.Cut(step.Message, "\n")
+			rows = append(rows, db.InsertAuditParams{
+				OrgID: source.OrgID, At: step.Time, Actor: model.Name(step.Author), Door: model.Door(trailer(step.Message, doorTrailer)),
+				Action: model.Action(action), Subject: source.Name, Detail: step.ID.Short() + " " + model.Shorten(subject, model.MaxLineLength),
+			})
+		}
+	}
+	for _, row := range slices.Backward(rows) {
+		if err := q.InsertAudit(ctx, row); err != nil {
+			return err
+		}
+	}
+	return q.SetAuditedHead(ctx, reader.Head().String(), id)
+}

@@ -1,0 +1,146 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"mend/gitstore"
+	"mend/gitstore/object"
+	"mend/internal/db"
+	"mend/internal/model"
+	"mend/internal/wire"
+	"mend/plan"
+)
+
+// A change is what one commit is to do to a source.
+type change struct {
+	verb verb
+	// tree returns the new tree, given the head that was found under the lock.
+	tree func(head gitstore.Step) (object.ID, error)
+	// summary is Mend's account of the change, and message the person's own.
+	summary  string
+	message  model.Message
+	trailers []trailerLine
+	// evenIfSame commits an unchanged tree, for the sake of its trailers.
+	evenIfSame bool
+	// strict refuses a result that is too large to deliver.
+	strict bool
+	dryRun bool
+	// also, if set, runs in the transaction that records the change.
+	also func(*db.Queries) error
+}
+
+// commit is the one way in which a source's content changes. It also returns the tree that was there before.
+func (s *Service) commit(ctx context.Context, who Actor, src source, stage *gitstore.Stage, c change) (out model.Outcome, before object.ID, err error) {
+	defer stage.Unlock()
+	if err := stage.Lock(ctx); err != nil {
+		return out, before, err
+	}
+	if err := s.recheck(ctx, who, src, "change"); err != nil {
+		return out, before, err
+	}
+	head := gitstore.Step{ID: stage.Head()}
+	if head.Commit, err = stage.Reader.Commit(head.ID); err != nil {
+		return out, before, err
+	}
+	out, totals, err := propose(ctx, src, stage, head, c)
+	if err != nil || c.dryRun {
+		return out, head.Tree, err
+	}
+	if out.Committed = out.Tree != head.Tree || c.evenIfSame; out.Committed {
+		commit := newCommit(who, c.verb.on(src.Kind), c.text(out), c.trailers...)
+		commit.Tree = out.Tree
+		if out.Commit, err = stage.Commit(ctx, commit); err != nil {
+			return out, before, err
+		}
+	}
+	if out.Committed || out.Created || c.also != nil {
+		if err := s.settle(ctx, who, src, stage.Reader, c.also); err != nil && (out.Created || !out.Committed) {
+			return out, before, err
+		} else if err != nil {
+			// The commit stands. The next one, or the next start, adds its row.
+			s.log.ErrorContext(ctx, "commit is not in the audit log yet", "source", src.ID, "error", err.Error())
+		}
+	}
+	stage.Unlock()
+	if !c.strict {
+		if out.TooLarge, err = s.planner.TooLarge(ctx, src.content(out.Tree), totals); err != nil {
+			s.log.WarnContext(ctx, "archive size is unknown", "source", src.ID, "error", err.Error())
+		}
+	}
+	return out, head.Tree, nil
+}
+
+// propose works out what a change makes of the head, and holds that to the limits.
+func propose(ctx context.Context, src source, stage *gitstore.Stage, head gitstore.Step, c change) (out model.Outcome, totals gitstore.Totals, err error) {
+	out = model.Outcome{Commit: head.ID, Previous: head.ID, Created: src.State == db.Pending}
+	if out.Tree, err = c.tree(head); err != nil {
+		return out, totals, err
+	}
+	if totals, err = stage.Totals(out.Tree); err != nil {
+		return out, totals, err
+	}
+	out.Files, out.Bytes = totals.Files, totals.Bytes
+	if err := src.policy().CheckTotals(totals.Files, totals.Bytes); err != nil {
+		return out, totals, err
+	}
+	if c.strict || c.dryRun {
+		if out.TooLarge, err = plan.WouldBeTooLarge(ctx, stage.Reader, out.Tree, totals); err != nil {
+			return out, totals, err
+		}
+	}
+	if c.strict && out.TooLarge {
+		return out, totals, model.OverLimit.Errorf("%s would be too large to deliver: its %s; nothing was changed", src.Ref(), model.ReasonTooLarge()).
+			WithHint("split it into several %s", src.policy().Plural)
+	}
+	err = stage.Diff(head.Tree, out.Tree, func(change model.Change) error {
+		out.Count(change.Status)
+		return nil
+	})
+	return out, totals, err
+}
+
+// text returns a commit's message, before its trailers.
+func (c change) text(out model.Outcome) string {
+	summary := c.summary + ": " + out.Summary()
+	return strings.TrimSpace(fmt.Sprintf("%s\n\n%s", c.message, summary))
+}
+
+// DeletePath commits the removal of a file or a directory. History keeps it.
+func (s *Service) DeletePath(ctx context.Context, who Actor, req wire.SourcePath) (model.Outcome, error) {
+	if req.Path == "" {
+		return model.Outcome{}, model.Invalid.Errorf("name the file or directory to delete").WithHint("mend %s ls %s", req.Kind, req.Name)
+	}
+	return s.edit(ctx, who, req.SourceRef, func(stage *gitstore.Stage) change {
+		return change{verb: "delete", summary: "Delete " + string(req.Path), tree: func(head gitstore.Step) (object.ID, error) {
+			var patch gitstore.Patch
+			_, err := lookup(stage.Reader, head.Tree, req)
+			if err == nil {
+				err = patch.Set(req.Path, object.Node{})
+			}
+			if err != nil {
+				return object.ID{}, err
+			}
+			return stage.Apply(head.Tree, &patch)
+		}}
+	})
+}
+
+// edit commits a change that brings no new content.
+func (s *Service) edit(ctx context.Context, who Actor, ref model.SourceRef, describe func(*gitstore.Stage) change) (model.Outcome, error) {
+	src, err := s.findWritable(ctx, who, ref, "change")
+	if err == nil {
+		err = requireEditable(ref.Kind)
+	}
+	if err != nil {
+		return model.Outcome{}, err
+	}
+	stage, err := src.repo.Begin()
+	if err != nil {
+		return model.Outcome{}, err
+	}
+	defer stage.Close()
+	out, _, err := s.commit(ctx, who, src, stage, describe(stage))
+	return out, err
+}

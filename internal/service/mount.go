@@ -1,0 +1,100 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"mend/internal/db"
+	"mend/internal/model"
+	"mend/internal/wire"
+)
+
+func mount(row db.ProjectMountsRow) model.Mount {
+	return model.Mount{
+		Name: row.Mount.Name, Kind: row.Source.Kind, Source: row.Source.Name,
+		Path: row.Source.Kind.Policy().MountPath(row.Mount.Name), ReadOnly: row.Mount.ReadOnly,
+	}
+}
+
+// forecast returns a mount with the reason, if any, for which a launch would leave it out.
+func (s *Service) forecast(ctx context.Context, who Actor, row db.ProjectMountsRow) (model.Mount, error) {
+	out, src := mount(row), s.source(who.Org, row.Source)
+	head, totals, err := src.measure()
+	tooLarge := false
+	if err == nil {
+		tooLarge, err = s.planner.TooLarge(ctx, src.content(head.Tree), totals)
+	}
+	if tooLarge {
+		out.LeftOut = model.ReasonTooLarge()
+	}
+	if model.KindOf(err) == model.Damaged {
+		out.LeftOut, err = err.Error(), nil
+	}
+	return out, err
+}
+
+// Select gives a source to a project's later launches.
+func (s *Service) Select(ctx context.Context, who Actor, req wire.Selection) (model.Mount, error) {
+	var selected db.ProjectMountsRow
+	err := s.changeProject(ctx, who, req.Project, func(q *db.Queries, p db.Project) error {
+		src, err := s.findSource(ctx, q, who, req.Source)
+		if err == nil {
+			selected, err = selectSource(ctx, q, who, p, src, req)
+		}
+		return err
+	})
+	if err != nil {
+		return model.Mount{}, err
+	}
+	return s.forecast(ctx, who, selected)
+}
+
+func selectSource(ctx context.Context, q *db.Queries, who Actor, p db.Project, src source, req wire.Selection) (db.ProjectMountsRow, error) {
+	row := db.ProjectMountsRow{
+		Mount:  db.Mount{ProjectID: p.ID, Name: cmp.Or(req.As, src.Name), SourceID: src.ID, ReadOnly: !req.Write},
+		Source: src.Source,
+	}
+	if req.Write && !src.policy().Editable {
+		return row, model.Invalid.Errorf("%s are always read-only", src.policy().Plural)
+	}
+	others, err := q.ProjectMounts(ctx, p.ID)
+	if err != nil {
+		return row, err
+	}
+	for _, other := range others {
+		if other.Mount == row.Mount {
+			return row, nil
+		}
+		if other.Mount.Name == row.Mount.Name && other.Source.ID != src.ID {
+			return row, model.Conflict.Errorf("project %q already mounts %s as %q", p.Name, other.Source.Ref(), row.Mount.Name).
+				WithHint("mend project select %s --%s %s --as OTHER-NAME", p.Name, src.Kind, src.Name)
+		}
+	}
+	access := "read-only"
+	if req.Write {
+		access = "writable"
+	}
+	return row, errors.Join(q.DeleteMount(ctx, p.ID, src.ID), q.InsertMount(ctx, db.InsertMountParams(row.Mount)),
+		audit(ctx, q, who, "project.select", p.Name, fmt.Sprintf("%s at %s, %s", src.Ref(), mount(row).Path, access)))
+}
+
+// Deselect takes a source from a project's later launches.
+func (s *Service) Deselect(ctx context.Context, who Actor, req wire.Selection) (model.Mount, error) {
+	var taken model.Mount
+	err := s.changeProject(ctx, who, req.Project, func(q *db.Queries, p db.Project) error {
+		rows, err := q.ProjectMounts(ctx, p.ID)
+		if err != nil {
+			return err
+		}
+		for _, row := range rows {
+			if row.Source.Ref() == req.Source {
+				taken = mount(row)
+				return errors.Join(q.DeleteMount(ctx, p.ID, row.Source.ID), audit(ctx, q, who, "project.deselect", p.Name, req.Source.String()))
+			}
+		}
+		return model.NotFound.Errorf("project %q does not select %s", p.Name, req.Source).WithHint("mend project show %s", p.Name)
+	})
+	return taken, err
+}

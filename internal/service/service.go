@@ -1,0 +1,123 @@
+// Package service holds Mend's use cases. Each one authorizes, acts and audits, and every door calls the
+// same ones. Names and paths arrive parsed, and nothing here prints.
+package service
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"syscall"
+	"time"
+
+	"mend/gitstore"
+	"mend/internal/datadir"
+	"mend/internal/db"
+	"mend/internal/model"
+	"mend/plan"
+)
+
+// Config is what a server's operator decides.
+type Config struct {
+	Data    datadir.Dir
+	Log     *slog.Logger
+	Tenancy model.Tenancy
+	// PublicURL, without a slash at the end, and PublicSSH, as HOST:PORT, are where clients reach the doors.
+	PublicURL string
+	PublicSSH string
+	// ArchiveCache is the most that cached archives take on disk.
+	ArchiveCache model.Size
+}
+
+// A Service is one server's state, and all that can be done with it. It is safe for concurrent use.
+type Service struct {
+	config   Config
+	log      *slog.Logger
+	db       *db.DB
+	store    *gitstore.Store
+	archives *plan.Dir
+	planner  *plan.Planner
+	signer   plan.Signer
+	running  supervisors
+
+	// linking is held to read the names of sources and write the operators' links to them.
+	linking sync.Mutex
+}
+
+// Open opens a data directory whose lock the caller holds, and settles whatever a crash left there.
+func Open(ctx context.Context, config Config) (_ *Service, err error) {
+	s := &Service{config: config, log: config.Log}
+	if s.signer, err = config.Data.Key(datadir.URLSigningKey); err != nil {
+		return nil, err
+	}
+	if s.store, err = gitstore.Open(config.Data.Store()); err != nil {
+		return nil, err
+	}
+	if s.archives, err = plan.OpenDir(config.Data.Archives(), config.ArchiveCache); err != nil {
+		return nil, err
+	}
+	s.planner = plan.New(s.archives, s.log)
+	if s.db, err = db.Open(ctx, config.Data.Database()); err != nil {
+		return nil, err
+	}
+	if err := s.recover(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Close closes the database. The doors are closed first.
+func (s *Service) Close() error { return s.db.Close() }
+
+// Explain returns what a client may be told of a failure. One that Mend did not foresee may name the
+// server's files, so it goes to the log instead.
+func (s *Service) Explain(ctx context.Context, operation string, err error) *model.Error {
+	failure, foreseen := errors.AsType[*model.Error](err)
+	switch {
+	case err == nil:
+		return nil
+	case foreseen && failure.Kind != model.Damaged:
+		return failure
+	case errors.Is(err, context.Canceled):
+		return model.Unavailable.Errorf("the operation was cancelled")
+	}
+	s.log.ErrorContext(ctx, "operation failed", "op", operation, "error", err.Error())
+	switch {
+	case foreseen:
+		return failure
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), db.IsFull(err):
+		return model.Unavailable.Errorf("the server's disk is full; nothing was changed").WithHint("try again once its operator has made room")
+	default:
+		return model.Internal.Errorf("the server failed at %s", operation).WithHint("its log says why")
+	}
+}
+
+func now() time.Time { return time.Now().UTC() }
+
+// orElse replaces the database's "no such row" with an error that says what is missing.
+func orElse(err error, missing *model.Error) error {
+	if db.IsMissing(err) {
+		return missing
+	}
+	return err
+}
+
+// ifTaken replaces the database's "duplicate" with an error that says what is taken.
+func ifTaken(err error, taken *model.Error) error {
+	if db.IsDuplicate(err) {
+		return taken
+	}
+	return err
+}
+
+// each converts items, stops at the first failure, and never returns a nil list, which JSON would write as null.
+func each[From, To any](items []From, convert func(From) (To, error)) ([]To, error) {
+	out := make([]To, len(items))
+	for i, item := range items {
+		var err error
+		if out[i], err = convert(item); err != nil {
+			return nil, err
+		}
+	}
+	return out, nil
+}

@@ -1,0 +1,235 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"mend/gitstore"
+	"mend/gitstore/object"
+	"mend/internal/db"
+	"mend/internal/model"
+	"mend/internal/wire"
+	"mend/plan"
+)
+
+// A source is a row of the sources table, with its repository.
+type source struct {
+	db.Source
+	repo *gitstore.Repo
+}
+
+func (s *Service) source(org model.Name, row db.Source) source {
+	return source{row, s.store.Repo(org, row.ID)}
+}
+
+func (src source) policy() model.Policy { return src.Kind.Policy() }
+
+func (src source) content(tree object.ID) plan.Content {
+	return plan.Content{Source: src.ID, Repo: src.repo, Tree: tree}
+}
+
+// findSource is the one reader check: every member may read the present tree of their organization's sources.
+func (s *Service) findSource(ctx context.Context, q *db.Queries, who Actor, ref model.SourceRef) (source, error) {
+	if err := ref.Kind.Check(); err != nil {
+		return source{}, err
+	}
+	row, err := q.LiveSource(ctx, who.org, ref.Kind, ref.Name)
+	if err != nil {
+		return source{}, orElse(err, model.NotFound.Errorf("%s was not found", ref).WithHint("mend %s list", ref.Kind))
+	}
+	return s.source(who.Org, row), nil
+}
+
+// requireWriter is the one writer check. to is a verb, such as "remove".
+func (s *Service) requireWriter(ctx context.Context, who Actor, kind model.Kind, to string) error {
+	if err := kind.Check(); err != nil {
+		return err
+	}
+	return s.requireOwner(ctx, who, to+" "+kind.Policy().Plural)
+}
+
+// findWritable returns a source to which the caller may do what the verb says.
+func (s *Service) findWritable(ctx context.Context, who Actor, ref model.SourceRef, to string) (source, error) {
+	if err := s.requireWriter(ctx, who, ref.Kind, to); err != nil {
+		return source{}, err
+	}
+	return s.findSource(ctx, s.db.Queries, who, ref)
+}
+
+func requireEditable(kind model.Kind) error {
+	if policy := kind.Policy(); !policy.Editable {
+		return model.Invalid.Errorf("%s hold what was fetched, and cannot be edited", policy.Plural)
+	}
+	return nil
+}
+
+// CreateSource makes an empty source.
+func (s *Service) CreateSource(ctx context.Context, who Actor, req wire.Description) (model.Source, error) {
+	if err := s.requireWriter(ctx, who, req.Kind, "create"); err != nil {
+		return model.Source{}, err
+	}
+	if err := requireEditable(req.Kind); err != nil {
+		return model.Source{}, err
+	}
+	src, err := s.prepare(ctx, who, req)
+	if err != nil {
+		return model.Source{}, err
+	}
+	defer s.abandonIfPending(ctx, src)
+	reader, err := src.repo.Read()
+	if err != nil {
+		return model.Source{}, err
+	}
+	defer reader.Close()
+	if err := s.settle(ctx, who, src, reader, nil); err != nil {
+		return model.Source{}, err
+	}
+	return s.describe(ctx, src)
+}
+
+func errNameTaken(ref model.SourceRef) *model.Error {
+	return model.Conflict.Errorf("%s already exists", ref).WithHint("mend %s list", ref.Kind)
+}
+
+// prepare makes a pending source. The caller defers abandonIfPending.
+func (s *Service) prepare(ctx context.Context, who Actor, req wire.Description) (src source, err error) {
+	if err := req.Name.Check(); err != nil {
+		return src, err
+	}
+	err = s.db.Write(ctx, func(q *db.Queries) error {
+		if _, err := q.LiveSource(ctx, who.org, req.Kind, req.Name); err == nil {
+			return errNameTaken(req.SourceRef)
+		}
+		src.Source, err = q.InsertSource(ctx, db.InsertSourceParams{
+			ID: model.NewID[model.SourceID](), OrgID: who.org, Kind: req.Kind, Name: req.Name, Description: req.Text, CreatedAt: now(),
+		})
+		return err
+	})
+	if err != nil {
+		return src, err
+	}
+	src = s.source(who.Org, src.Source)
+	first := newCommit(who, verb("create").on(req.Kind), fmt.Sprintf("Create %s %s", req.Kind, req.Name))
+	if err = src.repo.Create(ctx, first); err != nil {
+		s.abandonIfPending(ctx, src)
+	}
+	return src, err
+}
+
+// settle makes the database agree with a repository: it makes a pending source live, audits new commits,
+// and does whatever else belongs in that transaction.
+func (s *Service) settle(ctx context.Context, who Actor, src source, reader *gitstore.Reader, also func(*db.Queries) error) error {
+	ctx = context.WithoutCancel(ctx)
+	err := s.db.Write(ctx, func(q *db.Queries) error {
+		if src.State == db.Pending {
+			if err := q.SetSourceState(ctx, db.Live, src.ID); err != nil {
+				return ifTaken(err, errNameTaken(src.Ref()))
+			}
+		}
+		if err := auditCommits(ctx, q, src.ID, reader); err != nil || also == nil {
+			return err
+		}
+		return also(q)
+	})
+	if err == nil && src.State == db.Pending {
+		s.link(ctx, who.org, who.Org)
+	}
+	return err
+}
+
+// abandonIfPending removes a source that never became live. What it cannot remove goes at the next start.
+func (s *Service) abandonIfPending(ctx context.Context, src source) {
+	if src.State != db.Pending {
+		return
+	}
+	ctx = context.WithoutCancel(ctx)
+	row, err := s.db.SourceByID(ctx, src.ID)
+	if err == nil && row.State == db.Pending {
+		err = s.abandon(ctx, src)
+	}
+	if err != nil {
+		s.log.WarnContext(ctx, "unfinished source was not removed", "source", src.ID, "error", err.Error())
+	}
+}
+
+func (s *Service) abandon(ctx context.Context, src source) error {
+	if err := errors.Join(src.repo.Delete(ctx), s.planner.Forget(src.ID)); err != nil {
+		return err
+	}
+	return s.db.Write(ctx, func(q *db.Queries) error { return q.DeletePendingSource(ctx, src.ID) })
+}
+
+// DescribeSource sets the line that tells agents what a source is.
+func (s *Service) DescribeSource(ctx context.Context, who Actor, req wire.Description) (model.Source, error) {
+	src, err := s.findWritable(ctx, who, req.SourceRef, "describe")
+	if err != nil {
+		return model.Source{}, err
+	}
+	src.Description = req.Text
+	err = s.db.Write(ctx, func(q *db.Queries) error {
+		if err := q.SetSourceDescription(ctx, req.Text, src.ID); err != nil {
+			return err
+		}
+		return audit(ctx, q, who, verb("describe").on(src.Kind), src.Name, string(req.Text))
+	})
+	if err != nil {
+		return model.Source{}, err
+	}
+	return s.describe(ctx, src)
+}
+
+// RemoveSource retires a source and frees its name. Snapshots that name it stay readable. A source that
+// people edit must be selected by no project; one that can be fetched again is taken from them.
+func (s *Service) RemoveSource(ctx context.Context, who Actor, ref model.SourceRef) (model.Source, error) {
+	src, err := s.findWritable(ctx, who, ref, "remove")
+	if err != nil {
+		return model.Source{}, err
+	}
+	unlock, err := src.repo.Lock(ctx)
+	if err != nil {
+		return model.Source{}, err
+	}
+	defer unlock()
+	if err := s.recheck(ctx, who, src, "remove"); err != nil {
+		return model.Source{}, err
+	}
+	removed, err := s.describe(ctx, src)
+	if err != nil {
+		return removed, err
+	}
+	defer s.link(ctx, who.org, who.Org)
+	err = s.db.Write(ctx, func(q *db.Queries) error {
+		projects, err := q.SelectingProjects(ctx, src.ID)
+		if err != nil {
+			return err
+		}
+		detail := ""
+		if len(projects) > 0 {
+			if src.policy().Editable {
+				return model.Conflict.Errorf("%s is still selected by %s", ref, model.And(projects)).
+					WithHint("mend project deselect %s --%s %s", projects[0], ref.Kind, ref.Name)
+			}
+			detail = "taken from " + model.And(projects)
+		}
+		return errors.Join(q.DeleteSourceMounts(ctx, src.ID), q.SetSourceState(ctx, db.Retired, src.ID),
+			audit(ctx, q, who, verb("remove").on(src.Kind), src.Name, detail))
+	})
+	return removed, err
+}
+
+// recheck repeats a writer check under the repository's lock, for which the caller may have waited long.
+func (s *Service) recheck(ctx context.Context, who Actor, src source, to string) error {
+	who, err := s.Identify(ctx, who.credential)
+	if err != nil {
+		return err
+	}
+	if err := s.requireWriter(ctx, who, src.Kind, to); err != nil {
+		return err
+	}
+	row, err := s.db.SourceByID(ctx, src.ID)
+	if err == nil && row.State != src.State {
+		return model.NotFound.Errorf("%s has just been removed; nothing was changed", src.Ref())
+	}
+	return err
+}

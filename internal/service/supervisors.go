@@ -1,0 +1,40 @@
+package service
+
+import (
+	"context"
+	"sync"
+
+	"mend/internal/model"
+)
+
+// supervisors knows which launches have a supervisor connected. It is not stored: after a restart, those
+// that live attach again, and the rest are lost.
+type supervisors struct {
+	mu      sync.Mutex
+	streams map[model.SnapshotID]context.Context
+}
+
+func (s *supervisors) attach(stream context.Context, launch model.SnapshotID) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.streams == nil {
+		s.streams = map[model.SnapshotID]context.Context{}
+	}
+	if s.streams[launch] == stream {
+		return
+	}
+	s.streams[launch] = stream
+	context.AfterFunc(stream, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.streams[launch] == stream {
+			delete(s.streams, launch)
+		}
+	})
+}
+
+func (s *supervisors) has(launch model.SnapshotID) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.streams[launch] != nil && s.streams[launch].Err() == nil
+}

@@ -1,0 +1,40 @@
+package sshd
+
+import "mend/internal/wire"
+
+// routes lists every operation of the subsystem.
+func (s subsystem) routes() []wire.Route {
+	svc := s.service
+	return []wire.Route{
+		call(s, wire.Whoami, svc.Whoami),
+		call(s, wire.AddMember, svc.AddMember),
+		call(s, wire.ListMembers, svc.ListMembers),
+
+		call(s, wire.CreateSource, svc.CreateSource),
+		call(s, wire.ListSources, svc.ListSources),
+		call(s, wire.ShowSource, svc.ShowSource),
+		call(s, wire.DescribeSource, svc.DescribeSource),
+		call(s, wire.ListFiles, svc.ListFiles),
+		call(s, wire.DeletePath, svc.DeletePath),
+		call(s, wire.RemoveSource, svc.RemoveSource),
+		stream(s, wire.Push, s.push),
+
+		call(s, wire.CreateProject, svc.CreateProject),
+		call(s, wire.SetProject, svc.SetProject),
+		call(s, wire.ListProjects, svc.ListProjects),
+		call(s, wire.ShowProject, svc.ShowProject),
+		call(s, wire.RemoveProject, svc.RemoveProject),
+		call(s, wire.Select, svc.Select),
+		call(s, wire.Deselect, svc.Deselect),
+
+		call(s, wire.PlanSession, svc.PlanSession),
+		call(s, wire.OpenLaunch, svc.OpenLaunch),
+		stream(s, wire.Download, s.download),
+		call(s, wire.SealLaunch, svc.SealLaunch),
+		call(s, wire.AttachLaunch, svc.AttachLaunch),
+		call(s, wire.EndLaunch, svc.EndLaunch),
+		call(s, wire.ListSessions, svc.ListSessions),
+		call(s, wire.ShowSession, svc.ShowSession),
+		call(s, wire.RemoveSession, svc.RemoveSession),
+	}
+}

@@ -1,0 +1,190 @@
+// Package sshd is the SSH door: it signs keys in, and serves the "mend" subsystem. It decides nothing
+// about rights, and calls only the service.
+package sshd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/gliderlabs/ssh"
+	gossh "golang.org/x/crypto/ssh"
+
+	"mend/internal/service"
+	"mend/internal/wire"
+)
+
+const (
+	// maxAuthTries lets an agent offer many unknown keys before the right one.
+	maxAuthTries = 64
+	// maxChannels bounds the open channels of one connection.
+	maxChannels = 16
+	// keepAlive is how often a connection is asked for a sign of life, so that the deadline of one that is
+	// silent because it waits for long work does not pass.
+	keepAlive = wire.IdleTimeout / 5
+)
+
+// A Server serves SSH connections.
+type Server struct {
+	service *service.Service
+	log     *slog.Logger
+	ssh     *ssh.Server
+	lobby   *lobby
+
+	// stopping ends when no more operations may begin.
+	stopping context.Context
+	stop     context.CancelFunc
+	// busy is shared by every operation, so that taking it waits for them all.
+	busy sync.RWMutex
+}
+
+// New returns a server that presents hostKey.
+func New(svc *service.Service, hostKey gossh.Signer, log *slog.Logger) *Server {
+	s := &Server{service: svc, log: log, lobby: newLobby(handshakeTimeout)}
+	s.stopping, s.stop = context.WithCancel(context.Background())
+	s.ssh = &ssh.Server{
+		Version:              "Mend",
+		HostSigners:          []ssh.Signer{hostKey},
+		IdleTimeout:          wire.IdleTimeout,
+		ConnCallback:         s.admit,
+		ServerConfigCallback: s.config,
+		// Without this handler gliderlabs lets everyone in. It also runs for keys that never sign, so it
+		// only says which are worth signing with.
+		PublicKeyHandler: func(ctx ssh.Context, key ssh.PublicKey) bool {
+			_, err := svc.FindKey(ctx, ctx.User(), key)
+			return err == nil
+		},
+		PtyCallback:       func(ssh.Context, ssh.Pty) bool { return false },
+		ChannelHandlers:   map[string]ssh.ChannelHandler{"session": s.openChannel},
+		Handler:           s.guard(s.serveCommand),
+		SubsystemHandlers: map[string]ssh.SubsystemHandler{wire.Subsystem: ssh.SubsystemHandler(s.guard(s.serveSubsystem))},
+	}
+	return s
+}
+
+// Serve accepts connections until Shutdown.
+func (s *Server) Serve(listener net.Listener) error {
+	defer context.AfterFunc(s.stopping, func() { _ = listener.Close() })()
+	if err := s.ssh.Serve(listener); s.stopping.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+// Shutdown lets the operations that have begun finish, until ctx ends, and then closes every connection.
+func (s *Server) Shutdown(ctx context.Context) {
+	s.stop()
+	hangUp := func() { _ = s.ssh.Close() } // the listener is closed already
+	defer context.AfterFunc(ctx, hangUp)()
+	s.busy.Lock()
+	defer s.busy.Unlock()
+	hangUp()
+}
+
+// The keys of a connection's context.
+type (
+	credentialKey struct{}
+	channelsKey   struct{}
+)
+
+func (s *Server) admit(ctx ssh.Context, conn net.Conn) net.Conn {
+	s.lobby.enter(ctx, conn)
+	ctx.SetValue(channelsKey{}, make(chan struct{}, maxChannels))
+	return conn
+}
+
+func (s *Server) config(ctx ssh.Context) *gossh.ServerConfig {
+	return &gossh.ServerConfig{
+		MaxAuthTries: maxAuthTries,
+		// This runs only for the key that has signed.
+		VerifiedPublicKeyCallback: func(conn gossh.ConnMetadata, key gossh.PublicKey, _ *gossh.Permissions, _ string) (*gossh.Permissions, error) {
+			credential, err := s.service.FindKey(ctx, conn.User(), key)
+			if err != nil {
+				return nil, err
+			}
+			s.lobby.leave(ctx)
+			ctx.SetValue(credentialKey{}, credential)
+			return &gossh.Permissions{}, nil
+		},
+	}
+}
+
+func (s *Server) openChannel(server *ssh.Server, conn *gossh.ServerConn, channel gossh.NewChannel, ctx ssh.Context) {
+	open, _ := ctx.Value(channelsKey{}).(chan struct{})
+	select {
+	case open <- struct{}{}:
+		defer func() { <-open }()
+		ssh.DefaultSessionHandler(server, conn, channel, ctx)
+	default:
+		_ = channel.Reject(gossh.ResourceShortage, "too many open channels") // the client may be gone
+	}
+}
+
+// A visit is one channel of a connection that has signed in.
+type visit struct {
+	ssh.Session
+	credential service.Credential
+	conn       *gossh.ServerConn
+}
+
+// guard gives a handler a context that ends with its channel, and an honest exit status. gliderlabs
+// reports success for a handler that just returns, and lets a panic end the process.
+func (s *Server) guard(handler func(context.Context, visit) error) ssh.Handler {
+	return func(session ssh.Session) {
+		ctx, cancel := context.WithCancel(session.Context())
+		err := errors.New("the handler did not return")
+		defer func() {
+			cancel()
+			if cause := recover(); cause != nil {
+				s.log.Error("panic", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
+			}
+			status := 0
+			if err != nil {
+				status = 1
+			}
+			_ = session.Exit(status) // the client may be gone
+		}()
+		v := visit{Session: session}
+		v.credential, _ = ctx.Value(credentialKey{}).(service.KeyCredential)
+		v.conn, _ = ctx.Value(ssh.ContextKeyConn).(*gossh.ServerConn)
+		err = handler(ctx, v)
+	}
+}
+
+// operate runs one operation as whoever the visit's key stands for now.
+func (s *Server) operate(ctx context.Context, v visit, operation func(service.Actor) error) error {
+	if s.stopping.Err() != nil {
+		return errStopping
+	}
+	s.busy.RLock()
+	defer s.busy.RUnlock()
+	if s.stopping.Err() != nil {
+		return errStopping
+	}
+	who, err := s.service.Identify(ctx, v.credential)
+	if err != nil {
+		return err
+	}
+	defer v.keepAlive(ctx)()
+	return operation(who)
+}
+
+func (v visit) keepAlive(ctx context.Context) (stop func()) {
+	ctx, stop = context.WithCancel(ctx)
+	go func() {
+		for tick := time.Tick(keepAlive); ; {
+			select {
+			case <-tick:
+				_, _, _ = v.conn.SendRequest("keepalive@openssh.com", true, nil) // any answer will do
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	return stop
+}
