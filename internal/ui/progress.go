@@ -41,7 +41,7 @@ func (p *Progress) Set(done, total model.Size) {
 	if p.bar == nil {
 		p.bar = progressbar.NewOptions64(int64(total), progressbar.OptionSetWriter(p.console.Err),
 			progressbar.OptionSetDescription(p.label), progressbar.OptionSetWidth(20),
-			progressbar.OptionShowBytes(true), progressbar.OptionUseIECUnits(true),
+			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
 			progressbar.OptionThrottle(80*time.Millisecond), progressbar.OptionClearOnFinish())
 	}
 	// A full bar would clear itself while the other side is still at work.
