@@ -37,10 +37,7 @@ func Real(path string) (string, error) {
 
 // Remove is os.RemoveAll for a tree that may hold read-only directories. It follows no link.
 func Remove(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	// WalkDir visits a directory before it reads it. What cannot be opened up fails the second removal.
+	// WalkDir visits a directory before it reads it. What cannot be opened up fails the removal.
 	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
 			_ = os.Chmod(path, 0o700)

@@ -83,7 +83,8 @@ func (l *Launcher) Run(ctx context.Context, req Request) (int, error) {
 	}
 	defer run.close()
 
-	preparing := untilSignal(ctx)
+	// A signal that comes too late to stop the preparation waits for the command.
+	preparing, signals := untilSignal(ctx), supervisor.CatchForwarded()
 	command, err := run.prepare(preparing, place)
 	if preparing.Err() != nil {
 		err = context.Cause(preparing)
@@ -92,7 +93,7 @@ func (l *Launcher) Run(ctx context.Context, req Request) (int, error) {
 		run.abandon(ctx, Status(err))
 		return 0, err
 	}
-	return run.supervise(ctx, command)
+	return run.supervise(ctx, command, signals)
 }
 
 // check refuses what it can before the server hears of a session.
@@ -115,7 +116,6 @@ func (l *Launcher) check(req Request) (place workspace.Place, err error) {
 	return place, l.store.Check(place)
 }
 
-// untilSignal never lets go of the signals, so none can end the supervisor before the command has it.
 func untilSignal(ctx context.Context) context.Context {
 	ctx, cancel := context.WithCancelCause(ctx)
 	signals := supervisor.Catch(syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
@@ -208,12 +208,12 @@ func (l *launch) seen(relative string) string {
 	return l.space.Path(relative)
 }
 
-func (l *launch) supervise(ctx context.Context, command supervisor.Command) (int, error) {
+func (l *launch) supervise(ctx context.Context, command supervisor.Command, signals <-chan os.Signal) (int, error) {
 	l.announce()
 	running, stop := context.WithCancel(ctx)
 	go supervisor.Attach(running, l.server, l.plan.Snapshot)
 	go l.socket.Serve(running, l.server)
-	status, err := command.Run()
+	status, err := command.Run(signals)
 	stop()
 	if err != nil {
 		status = Status(err)

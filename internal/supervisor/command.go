@@ -76,7 +76,7 @@ func Find(program, dir string) (string, error) {
 
 // Catch starts to collect those of the signals that this process was not told to ignore, as by nohup.
 // A command inherits the ignoring only of a signal that is not caught.
-func Catch(signals ...os.Signal) chan os.Signal {
+func Catch(signals ...os.Signal) <-chan os.Signal {
 	caught := make(chan os.Signal, 16)
 	for _, s := range signals {
 		if !signal.Ignored(s) {
@@ -89,10 +89,14 @@ func Catch(signals ...os.Signal) chan os.Signal {
 // SignalStatus is the exit status of a process that s ended.
 func SignalStatus(s syscall.Signal) int { return statusSignalled + int(s) }
 
-// Run runs the command to its end and returns its status. Forwarded signals stay caught afterwards, so
-// that a second one cannot keep the end from being recorded.
-func (c Command) Run() (int, error) {
-	signals := Catch(syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2)
+// CatchForwarded collects the signals that a command should get. They stay caught after its end, so that
+// a second one cannot keep that from being recorded.
+func CatchForwarded() <-chan os.Signal {
+	return Catch(syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2)
+}
+
+// Run runs the command to its end, passes it the signals, and returns its status.
+func (c Command) Run(signals <-chan os.Signal) (int, error) {
 	cmd := &exec.Cmd{Path: c.Path, Args: c.Args, Env: c.Env, Dir: c.Dir, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
 	target, err := c.start(cmd)
 	if err != nil {

@@ -22,7 +22,7 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"enter": func() { panic(Enter(os.Args[1:])) },
 		"supervise": func() {
-			status, err := Command{Path: "/bin/sh", Args: []string{"sh", "-c", agent}, Wrapper: os.Args[1:]}.Run()
+			status, err := Command{Path: "/bin/sh", Args: []string{"sh", "-c", agent}, Wrapper: os.Args[1:]}.Run(CatchForwarded())
 			if err != nil {
 				panic(err)
 			}
