@@ -38,12 +38,12 @@ func (p Pusher) Run(ctx context.Context, root string, req wire.PushRequest) (Res
 		abort(nil)
 		<-walked
 	}()
-	go func() {
+	go func(req wire.PushRequest) {
 		defer close(walked)
 		if err := walk(ctx, dir, req); err != nil {
 			abort(err)
 		}
-	}()
+	}(req)
 
 	// A commit's id vouches for its listing, so servers can share this file without harm.
 	cache := cachefile.New(p.CacheDir, "listing-1", string(req.Kind)+"/"+string(req.Name))
