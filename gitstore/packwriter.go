@@ -3,7 +3,7 @@ package gitstore
 import (
 	"bufio"
 	"bytes"
-	"crypto/sha1" //nolint:gosec // The pack format's checksum, which guards against damage only.
+	"crypto/sha1"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
@@ -99,12 +99,15 @@ func (w *packWriter) length(id object.ID, _ int64) int64 {
 	return w.entries[id].length
 }
 
+// unwritten is a failure to write that a read has run into. It is no sign of damage.
+type unwritten struct{ error }
+
 func (w *packWriter) ReadAt(p []byte, offset int64) (int, error) {
 	w.mu.Lock()
 	err := w.out.Flush()
 	w.mu.Unlock()
 	if err != nil {
-		return 0, err
+		return 0, unwritten{err}
 	}
 	return w.file.ReadAt(p, offset)
 }
@@ -143,7 +146,7 @@ func (w *packWriter) complete() (checksum object.ID, err error) {
 	if _, err := w.store.disk.WriteAt(w.file, packHeader(len(w.entries)), 0); err != nil {
 		return checksum, err
 	}
-	sum := sha1.New() //nolint:gosec // See the import.
+	sum := sha1.New()
 	if _, err := io.Copy(sum, io.NewSectionReader(w.file, 0, w.size)); err != nil {
 		return checksum, err
 	}

@@ -100,6 +100,13 @@ func (r *Reader) damaged(format string, args ...any) error {
 		WithHint("the server's operator can run mend admin check, and restore a backup")
 }
 
+func (r *Reader) unreadable(id object.ID, err error) error {
+	if failure, ok := errors.AsType[unwritten](err); ok {
+		return failure.error
+	}
+	return r.damaged("object %s: %v", id, err)
+}
+
 func (r *Reader) locate(id object.ID) (p *pack, offset int64) {
 	if r.staged != nil {
 		if offset, ok := r.staged.index.find(id); ok {
@@ -164,7 +171,7 @@ func (r *Reader) stat(id object.ID) (kind object.Type, size int64, err error) {
 		return nil
 	})
 	if err != nil {
-		err = r.damaged("object %s: %v", id, err)
+		err = r.unreadable(id, err)
 	}
 	return kind, size, err
 }
@@ -193,7 +200,7 @@ func (r *Reader) stream(id object.ID, begin func(object.Type, int64) io.Writer) 
 	case check.toErr != nil:
 		return check.toErr
 	case err != nil:
-		return r.damaged("object %s: %v", id, err)
+		return r.unreadable(id, err)
 	case check.sum.ID() != id:
 		return r.damaged("object %s: its content hashes to %s", id, check.sum.ID())
 	}

@@ -1,0 +1,95 @@
+package gitstore
+
+import (
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	. "mend/internal/testenv"
+)
+
+// A failingDisk is the real one, but for its nth step. It notes each step.
+type failingDisk struct {
+	realDisk
+	n int
+
+	mu    sync.Mutex
+	steps []string
+}
+
+func (d *failingDisk) step(name string, do func() error) error {
+	d.mu.Lock()
+	d.steps = append(d.steps, name)
+	fail := len(d.steps) == d.n
+	d.mu.Unlock()
+	if fail {
+		return syscall.ENOSPC
+	}
+	return do()
+}
+
+func (d *failingDisk) WriteAt(file *os.File, p []byte, offset int64) (n int, err error) {
+	err = d.step("write", func() error {
+		n, err = d.realDisk.WriteAt(file, p, offset)
+		return err
+	})
+	return n, err
+}
+
+func (d *failingDisk) Sync(file *os.File) error {
+	return d.step("sync", func() error { return d.realDisk.Sync(file) })
+}
+
+func (d *failingDisk) Rename(from, to string) error {
+	return d.step("rename"+filepath.Ext(to), func() error { return d.realDisk.Rename(from, to) })
+}
+
+func (d *failingDisk) Link(from, to string) error {
+	return d.step("lock", func() error { return d.realDisk.Link(from, to) })
+}
+
+// failEachStep runs attempt on a new repository that holds before, once with each step of the disk failing,
+// and checks that the head holds before or after, and that work goes on without a restart.
+func failEachStep(t *testing.T, prepare func(*Repo), before, after files, attempt func(*Repo) error) {
+	t.Helper()
+	for n := 1; ; n++ {
+		repo, disk := newTestRepo(t), &failingDisk{n: n}
+		prepare(repo)
+		repo.store.disk = disk
+		err := attempt(repo)
+		repo.store.disk = realDisk{}
+		if len(disk.steps) < n {
+			Check(t, err)
+			wantFiles(t, repo, after)
+			return
+		}
+		if !errors.Is(err, syscall.ENOSPC) {
+			t.Errorf("step %d (%s) failed, and the caller got %v", n, disk.steps[n-1], err)
+		}
+		if got := Must(contents(read(t, repo)))(t); !maps.Equal(got, before) && !maps.Equal(got, after) {
+			t.Errorf("step %d (%s) failed, and the head holds %v", n, disk.steps[n-1], got)
+		}
+		Equal(t, len(Must(os.ReadDir(repo.store.staging()))(t)), 0)
+		Check(t, attempt(repo))
+		wantFiles(t, repo, after)
+	}
+}
+
+func TestCommitIsWholeOrAbsentWhicheverStepFails(t *testing.T) {
+	before, after := files{"a": "1"}, files{"a": "2", "d/b": "3"}
+	failEachStep(t, func(repo *Repo) { Must(change(t, repo, before))(t) }, before, after,
+		func(repo *Repo) error { return Err(change(t, repo, after)) })
+}
+
+func TestBranchMovesOnlyAfterThePackIsOnTheDisk(t *testing.T) {
+	repo, disk := newTestRepo(t), &failingDisk{}
+	repo.store.disk = disk
+	Must(change(t, repo, files{"a": "1"}))(t)
+	order := strings.ReplaceAll(strings.Join(disk.steps, " "), "write ", "")
+	Equal(t, order, "sync sync rename.idx rename.pack sync sync lock rename sync")
+}
