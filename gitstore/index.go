@@ -78,8 +78,6 @@ func (x *mappedIndex) close() error { return unix.Munmap(x.data) }
 func (x *mappedIndex) offsetsAt() int      { return indexIDsAt + x.count*(hashSize+4) }
 func (x *mappedIndex) largeOffsetsAt() int { return x.offsetsAt() + x.count*4 }
 
-func (x *mappedIndex) id(i int) object.ID { return object.ID(x.data[indexIDsAt+i*hashSize:]) }
-
 // offset returns -1, at which every read fails, for an entry that points outside the index.
 func (x *mappedIndex) offset(i int) int64 {
 	small := binary.BigEndian.Uint32(x.data[x.offsetsAt()+i*4:])

@@ -85,7 +85,7 @@ func (s *Service) Explain(ctx context.Context, operation string, err error) *mod
 	switch {
 	case foreseen:
 		return failure
-	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), db.IsFull(err):
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), errors.Is(err, syscall.EFBIG), db.IsFull(err):
 		return model.Unavailable.Errorf("the server's disk is full; nothing was changed").WithHint("try again once its operator has made room")
 	default:
 		return model.Internal.Errorf("the server failed at %s", operation).WithHint("its log says why")
