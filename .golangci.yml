@@ -2,6 +2,7 @@ version: "2"
 
 run:
   timeout: 10m
+  allow-serial-runners: true
 
 linters:
   default: standard
