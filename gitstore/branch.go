@@ -19,6 +19,9 @@ const (
 	lockPatience = 3 * time.Second
 )
 
+var errUnsynced = model.Damaged.Errorf("the change was made, but the server's disk failed to confirm it, so a power cut could undo it").
+	WithHint("tell the server's operator, whose log says more")
+
 func (r *Repo) branchFile() string { return filepath.Join(r.dir, branch) }
 
 // nextFile holds the branch's next value. Mend's lock file is a hard link to it, which is how a lock that
@@ -44,9 +47,12 @@ func (r *Repo) readBranch() (object.ID, error) {
 }
 
 // moveBranch follows Git's lock-file protocol, and returns once the move is on the disk.
-func (r *Repo) moveBranch(ctx context.Context, from, to object.ID) (err error) {
+func (r *Repo) moveBranch(ctx context.Context, from, to object.ID) error {
 	d, lock := r.store.disk, r.branchFile()+".lock"
-	defer func() { err = errors.Join(err, r.dropOwnLock()) }()
+	if err := r.dropOwnLock(); err != nil {
+		return err
+	}
+	defer func() { _ = r.dropOwnLock() }() // the next move tries again, and reports a failure
 	if err := writeSynced(d, r.nextFile(), []byte(to.String()+"\n")); err != nil {
 		return err
 	}
@@ -61,7 +67,10 @@ func (r *Repo) moveBranch(ctx context.Context, from, to object.ID) (err error) {
 	if err := d.Rename(lock, r.branchFile()); err != nil {
 		return err
 	}
-	return syncDir(d, filepath.Dir(lock))
+	if err := syncDir(d, filepath.Dir(lock)); err != nil {
+		return errors.Join(errUnsynced, err)
+	}
+	return nil
 }
 
 func (r *Repo) takeLock(ctx context.Context, lock string) error {

@@ -176,3 +176,12 @@ func (p *pack) isDelta(offset int64) bool {
 	_, err := p.file.ReadAt(first[:], offset)
 	return err != nil || object.Type(first[0]>>4&7).IsDelta()
 }
+
+func (p *pack) isSound(id object.ID, offset int64) bool {
+	var sum object.Hasher
+	err := p.read(offset, func(t object.Type, size int64) io.Writer {
+		sum = object.NewHasher(t, size)
+		return sum
+	})
+	return err == nil && sum.ID() == id
+}

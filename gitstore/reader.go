@@ -113,12 +113,13 @@ func (r *Reader) locate(id object.ID) (p *pack, offset int64) {
 			return r.staged, offset
 		}
 	}
-	for _, p := range r.packs {
-		if offset, ok := p.index.find(id); ok {
-			return p.pack, offset
+	// An object that was pushed again has several copies, and one that is sound mends the others.
+	for _, other := range r.packs {
+		if at, ok := other.index.find(id); ok && (p == nil || !p.isSound(id, offset)) {
+			p, offset = other.pack, at
 		}
 	}
-	return nil, 0
+	return p, offset
 }
 
 func (r *Reader) looseFile(id object.ID) string {

@@ -1,6 +1,7 @@
 package gitstore
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"os"
@@ -115,4 +116,21 @@ func TestTotalsCountEveryOccurrence(t *testing.T) {
 	Equal(t, totals.Files, 3)
 	Equal(t, totals.Bytes, 11)
 	Equal(t, Must(reader.Lookup(tree, "c/below"))(t), object.Node{})
+}
+
+func TestSoundCopyOfAnObjectMendsADamagedOne(t *testing.T) {
+	repo, content := newUncheckedRepo(t), []byte("precious")
+	entry := object.AppendEntry(nil, object.TypeBlob, content)
+	want := similarFiles()
+	want["a"] = string(content)
+	Must(change(t, repo, want))(t)
+	path := read(t, repo).packs[0].base + ".pack"
+	Check(t, os.WriteFile(path, bytes.Replace(Must(os.ReadFile(path))(t), entry[4:], make([]byte, len(entry)-4), 1), 0o644))
+	Equal(t, model.KindOf(Err(contents(read(t, repo)))), model.Damaged)
+
+	stage := Must(repo.Begin())(t)
+	defer stage.Close()
+	Check(t, stage.AddBlob(object.Hash(object.TypeBlob, content), entry, 100))
+	Must(commitStage(t, stage, nil))(t)
+	wantFiles(t, repo, want)
 }

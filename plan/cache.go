@@ -106,7 +106,8 @@ func (p *Planner) store(ctx context.Context, content Content) (Archive, error) {
 	defer reader.Close()
 	file, err := p.bucket.Put(content.archiveKey())
 	if err != nil {
-		return Archive{}, err
+		p.log.ErrorContext(ctx, "archive cache cannot be written", "error", err.Error())
+		return Archive{}, model.Unavailable.Errorf("the server cannot write its cache of archives").WithHint("its log says why")
 	}
 	defer file.Abort()
 	archive, err := build(ctx, file, reader, content.Tree)

@@ -88,7 +88,7 @@ func (a *app) newDialer(login settings.Settings) (d *sshdial.Dialer, err error) 
 		}
 	}
 	if dir, err := settings.ConfigDir(); err == nil {
-		d.KnownHosts, d.OwnKey = filepath.Join(dir, "known_hosts"), filepath.Join(dir, "id_ed25519")
+		d.KnownHosts, d.OwnKey = filepath.Join(dir, "known_hosts"), filepath.Join(dir, settings.OwnKeyFile)
 	}
 	if a.CanAskSecret() {
 		d.Passphrase = func(keyFile string) ([]byte, error) { return ui.AskSecret("Passphrase for " + keyFile + ": ") }

@@ -85,6 +85,9 @@ func usageError(err error) error {
 			words = append([]string{node.Name}, words...)
 		}
 	}
+	if strings.Join(words, " ") == "session run --help" && strings.HasPrefix(err.Error(), "unknown flag") {
+		return model.Invalid.Errorf("%v", err).WithHint("the command's own flags go after --: mend session run PROJECT -- COMMAND")
+	}
 	return model.Invalid.Errorf("%v", err).WithHint("mend %s", strings.Join(words, " "))
 }
 

@@ -24,8 +24,13 @@ type firstStart struct {
 
 // setUp makes a new server's organization and owner.
 func (f firstStart) setUp(ctx context.Context, svc *service.Service, log *slog.Logger, address, hostKey string) error {
-	if isNew, err := svc.IsNew(ctx); err != nil || !isNew {
+	if isNew, err := svc.IsNew(ctx); err != nil {
 		return err
+	} else if !isNew {
+		if f != (firstStart{}) {
+			log.Info("--org, --owner and --owner-key act on the first start only")
+		}
+		return nil
 	}
 	org, owner := cmp.Or(f.Org, "default"), cmp.Or(f.Owner, localUser())
 	key, identity, err := f.ownerKey()
@@ -73,7 +78,7 @@ func (f firstStart) ownerKey() (key, identity string, err error) {
 	if err != nil {
 		return "", "", model.Invalid.Errorf("there is no place for the first owner's key: %v", err).WithHint("give --owner-key FILE.pub")
 	}
-	identity = filepath.Join(dir, "id_ed25519")
+	identity = filepath.Join(dir, settings.OwnKeyFile)
 	signer, err := sshkey.Ensure(identity)
 	if err != nil {
 		return "", "", err

@@ -79,6 +79,18 @@ func (d Dir) checkOurs() error {
 	return err
 }
 
+// CheckWhole refuses repositories without their database, over which a server would start as if it were new.
+func (d Dir) CheckWhole() error {
+	if info, err := os.Stat(d.Database()); err == nil && info.Size() > 0 {
+		return nil
+	}
+	repos, err := fs.Glob(os.DirFS(d.Store()), "*/repos/*.git")
+	if len(repos) > 0 {
+		return model.Damaged.Errorf("%s holds repositories, but its mend.db is missing or empty", d).WithHint("put the database back, or restore a backup")
+	}
+	return err
+}
+
 // A KeyName names one of the server's symmetric keys.
 type KeyName string
 

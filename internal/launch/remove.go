@@ -34,7 +34,12 @@ func (l *Launcher) Remove(ctx context.Context, id model.SessionID, yes bool) (mo
 		return session, err
 	}
 	defer space.Close()
-	if work := space.Unsaved(ctx); len(work) > 0 {
+	work := space.Unsaved(ctx)
+	if session.State == model.SessionLost {
+		// A command outlives a supervisor that was killed.
+		work = append(work, "the files of a command that may still be running")
+	}
+	if len(work) > 0 {
 		loss := fmt.Sprintf("removing session %s deletes %s in %s", session.ID, model.And(work), space.Root)
 		if err := l.console.ConfirmLoss(yes, loss); err != nil {
 			return session, err

@@ -47,6 +47,9 @@ type Service struct {
 // Open opens a data directory whose lock the caller holds, and settles whatever a crash left there.
 func Open(ctx context.Context, config Config) (_ *Service, err error) {
 	s := &Service{config: config, log: config.Log}
+	if err := config.Data.CheckWhole(); err != nil {
+		return nil, err
+	}
 	if s.signer, err = config.Data.Key(datadir.URLSigningKey); err != nil {
 		return nil, err
 	}

@@ -11,6 +11,9 @@ import (
 	"mend/internal/model"
 )
 
+// OwnKeyFile is the name, in ConfigDir, of the SSH key that Mend makes for a person who gives none.
+const OwnKeyFile = "id_ed25519"
+
 // ConfigDir holds the saved settings and the host keys that Mend has seen. Like the other
 // directories, it may not exist yet.
 func ConfigDir() (string, error) { return baseDir("XDG_CONFIG_HOME", &xdg.ConfigHome) }

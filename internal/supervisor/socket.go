@@ -59,8 +59,8 @@ func (s *Socket) Serve(ctx context.Context, server *client.Client) {
 			relay(server, wire.ListProjects), relay(server, wire.ShowProject),
 			relay(server, wire.ListSessions), relay(server, wire.ShowSession),
 		},
-		Unknown: func(op wire.OpName) error {
-			return model.Forbidden.Errorf("%s is not available inside a session", model.Shorten(string(op), model.MaxNameLength)).
+		Unknown: func(wire.OpName) error {
+			return model.Forbidden.Errorf("this command is not available inside a session").
 				WithHint("run the command in a terminal outside the session")
 		},
 		Finish: func(_ wire.OpName, err error) *model.Error {

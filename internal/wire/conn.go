@@ -48,7 +48,7 @@ const (
 
 // ErrCut reports a stream that ended inside an operation. A dropped SSH connection reads as a clean
 // EOF, so no operation takes EOF for its end.
-var ErrCut = model.Unavailable.Errorf("the connection ended before the operation was complete")
+var ErrCut = model.Unavailable.Errorf("the connection ended before the operation was complete").WithHint("try again")
 
 // A Conn reads and writes frames. One goroutine may read while another writes.
 type Conn struct {
