@@ -51,7 +51,7 @@ linters:
             - { pkg: mend/sshd, desc: nothing below the service knows a door }
             - { pkg: mend/webui, desc: nothing below the service knows a door }
         doors:
-          files: ["${config-path}/sshd/**", "${config-path}/webui/**"]
+          files: ["${config-path}/sshd/**", "${config-path}/webui/**", "${config-path}/internal/admin/**"]
           list-mode: lax
           allow: [mend/gitstore/object]
           deny:
@@ -75,6 +75,7 @@ linters:
             - "${config-path}/internal/**"
             - "!${config-path}/internal/service/**"
             - "!${config-path}/internal/db/**"
+            - "!${config-path}/internal/admin/**"
           list-mode: lax
           allow: [mend/gitstore/object]
           deny:

@@ -2,6 +2,7 @@ package gitstore
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"os"
@@ -102,4 +103,18 @@ func (x *mappedIndex) length(_ object.ID, offset int64) int64 {
 	boundaries := x.boundaries()
 	i, _ := slices.BinarySearch(boundaries[:x.count], offset)
 	return boundaries[min(i+1, x.count)] - offset
+}
+
+// ids returns every object, in the order of the pack, which keeps related ones together.
+func (x *mappedIndex) ids() []object.ID {
+	order := make([]int, x.count)
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(x.offset(a), x.offset(b)) })
+	ids := make([]object.ID, x.count)
+	for i, at := range order {
+		ids[i] = object.ID(x.data[indexIDsAt+at*hashSize:])
+	}
+	return ids
 }

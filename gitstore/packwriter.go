@@ -44,8 +44,8 @@ func packHeader(count int) []byte {
 	return binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(count))
 }
 
-// add appends the entry that write produces, unless the pack has that object. After a failure, the pack
-// can only be discarded.
+// add appends the entry that write produces, unless the pack has that object. After a failure that
+// wrote anything, the pack can only be discarded.
 func (w *packWriter) add(id object.ID, write func(io.Writer) error) (err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -107,6 +107,9 @@ func (r *Repo) Delete(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
+	if _, err := os.Lstat(r.dir); err != nil {
+		return ignoreMissing(err)
+	}
 	grave, err := os.MkdirTemp(r.store.staging(), "deleted")
 	if err != nil {
 		return err
@@ -118,7 +121,7 @@ func (r *Repo) Delete(ctx context.Context) error {
 	if err == nil {
 		err = syncDir(r.store.disk, filepath.Dir(r.dir))
 	}
-	return errors.Join(ignoreMissing(err), os.RemoveAll(grave))
+	return errors.Join(err, os.RemoveAll(grave))
 }
 
 // Recover undoes what a crash in the middle of a commit left behind. It leaves stock git's files alone.

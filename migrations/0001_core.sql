@@ -28,8 +28,9 @@ CREATE TABLE ssh_keys (
     UNIQUE (org_id, fingerprint)
 );
 
--- A source is pending until its first content is in, live while it holds its name, and then retired.
--- audited_head is the latest of its commits that has a row in the audit log.
+-- A source is pending until its first content is in, live while it holds its name, then retired, and
+-- erased once its repository has gone. audited_head is the latest of its commits that has a row in the
+-- audit log. purge says whether a purge of its history has begun or is done.
 CREATE TABLE sources (
     id           TEXT PRIMARY KEY NOT NULL,
     org_id       TEXT NOT NULL REFERENCES orgs (id),
@@ -38,6 +39,7 @@ CREATE TABLE sources (
     description  TEXT NOT NULL,
     state        TEXT NOT NULL,
     audited_head TEXT NOT NULL DEFAULT '',
+    purge        TEXT NOT NULL DEFAULT '',
     created_at   TIMESTAMP NOT NULL
 );
 CREATE UNIQUE INDEX sources_by_name ON sources (org_id, kind, name) WHERE state = 'live';

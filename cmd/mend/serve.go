@@ -13,6 +13,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/sync/errgroup"
 
+	"mend/internal/admin"
 	"mend/internal/datadir"
 	"mend/internal/model"
 	"mend/internal/service"
@@ -82,7 +83,12 @@ func (c *serveCmd) Run(ctx context.Context, a *app) (err error) {
 		return err
 	}
 
+	adminListener, err := admin.Listen(data)
+	if err != nil {
+		return err
+	}
 	doors, ctx := errgroup.WithContext(ctx)
+	doors.Go(func() error { return admin.Serve(ctx, adminListener, svc) })
 	sshServer := sshd.New(svc, hostKey, log)
 	runDoor(ctx, doors, func() error { return sshServer.Serve(sshListener) }, sshServer.Shutdown)
 	runHTTP(ctx, doors, httpListener, webui.New(svc), log)

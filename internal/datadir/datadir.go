@@ -32,6 +32,12 @@ func (d Dir) Keys() string { return filepath.Join(string(d), "keys") }
 // HostKey returns the path of the SSH host key.
 func (d Dir) HostKey() string { return filepath.Join(d.Keys(), "ssh_host_ed25519_key") }
 
+// Exists reports whether a server has ever started here.
+func (d Dir) Exists() bool {
+	_, err := os.Stat(d.Database())
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
 // ErrInUse reports a data directory that another process holds.
 var ErrInUse = errors.New("the data directory is in use")
 

@@ -18,6 +18,18 @@ const (
 	Live    SourceState = "live"
 	// Retired sources have given up their name, and are kept for the snapshots that name them.
 	Retired SourceState = "retired"
+	// Erased sources have no repository. A restart removes one that a crash left.
+	Erased SourceState = "erased"
+)
+
+// PurgeState is how far the latest purge of a source's history has come. It is empty before the first.
+type PurgeState string
+
+// The states of a purge.
+const (
+	// PurgeBegun makes a restart erase whatever the branch no longer leads to.
+	PurgeBegun PurgeState = "begun"
+	PurgeDone  PurgeState = "done"
 )
 
 // The columns that hold JSON.

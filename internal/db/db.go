@@ -25,6 +25,7 @@ type DB struct {
 	readers *sql.DB
 	// writer has one connection, so that writers queue here rather than poll SQLite's lock.
 	writer *sql.DB
+	dsn    string
 }
 
 // Open opens the database at an absolute path, making it if need be, and brings its schema up to date.
@@ -44,7 +45,7 @@ func Open(ctx context.Context, path string) (*DB, error) {
 	}
 	readers.SetMaxOpenConns(readConnections)
 	readers.SetMaxIdleConns(readConnections)
-	return &DB{Queries: New(readers), readers: readers, writer: writer}, nil
+	return &DB{Queries: New(readers), readers: readers, writer: writer, dsn: dsn}, nil
 }
 
 func migrate(ctx context.Context, conn *sql.DB) error {

@@ -154,7 +154,7 @@ func (q *Queries) ProjectByName(ctx context.Context, orgID model.OrgID, name mod
 }
 
 const projectMounts = `-- name: ProjectMounts :many
-SELECT mounts.project_id, mounts.name, mounts.source_id, mounts.read_only, sources.id, sources.org_id, sources.kind, sources.name, sources.description, sources.state, sources.audited_head, sources.created_at
+SELECT mounts.project_id, mounts.name, mounts.source_id, mounts.read_only, sources.id, sources.org_id, sources.kind, sources.name, sources.description, sources.state, sources.audited_head, sources.purge, sources.created_at
 FROM mounts JOIN sources ON sources.id = mounts.source_id
 WHERE mounts.project_id = ? ORDER BY sources.kind, mounts.name
 `
@@ -185,6 +185,7 @@ func (q *Queries) ProjectMounts(ctx context.Context, projectID model.ProjectID) 
 			&i.Source.Description,
 			&i.Source.State,
 			&i.Source.AuditedHead,
+			&i.Source.Purge,
 			&i.Source.CreatedAt,
 		); err != nil {
 			return nil, err

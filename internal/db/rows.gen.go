@@ -101,5 +101,6 @@ type Source struct {
 	Description model.Line
 	State       SourceState
 	AuditedHead string
+	Purge       PurgeState
 	CreatedAt   time.Time
 }

@@ -11,7 +11,7 @@ import (
 )
 
 const allSources = `-- name: AllSources :many
-SELECT id, org_id, kind, name, description, state, audited_head, created_at FROM sources WHERE org_id = ? ORDER BY kind, name, created_at
+SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at FROM sources WHERE org_id = ? ORDER BY kind, name, created_at
 `
 
 func (q *Queries) AllSources(ctx context.Context, orgID model.OrgID) ([]Source, error) {
@@ -31,6 +31,7 @@ func (q *Queries) AllSources(ctx context.Context, orgID model.OrgID) ([]Source, 
 			&i.Description,
 			&i.State,
 			&i.AuditedHead,
+			&i.Purge,
 			&i.CreatedAt,
 		); err != nil {
 			return nil, err
@@ -55,8 +56,53 @@ func (q *Queries) DeletePendingSource(ctx context.Context, id model.SourceID) er
 	return err
 }
 
+const deliveredRevisions = `-- name: DeliveredRevisions :many
+SELECT launch_id, revision FROM launch_sources WHERE source_id = ? AND delivery != 'left_out'
+`
+
+type DeliveredRevisionsRow struct {
+	LaunchID model.SnapshotID
+	Revision Revision
+}
+
+func (q *Queries) DeliveredRevisions(ctx context.Context, sourceID model.SourceID) ([]DeliveredRevisionsRow, error) {
+	rows, err := q.db.QueryContext(ctx, deliveredRevisions, sourceID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []DeliveredRevisionsRow
+	for rows.Next() {
+		var i DeliveredRevisionsRow
+		if err := rows.Scan(&i.LaunchID, &i.Revision); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const eraseIfUnused = `-- name: EraseIfUnused :execrows
+UPDATE sources SET state = 'erased'
+WHERE sources.id = ? AND state = 'retired' AND NOT EXISTS (SELECT 1 FROM launch_sources WHERE source_id = sources.id)
+`
+
+func (q *Queries) EraseIfUnused(ctx context.Context, id model.SourceID) (int64, error) {
+	result, err := q.db.ExecContext(ctx, eraseIfUnused, id)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
 const insertSource = `-- name: InsertSource :one
-INSERT INTO sources (id, org_id, kind, name, description, state, created_at) VALUES (?, ?, ?, ?, ?, 'pending', ?) RETURNING id, org_id, kind, name, description, state, audited_head, created_at
+INSERT INTO sources (id, org_id, kind, name, description, state, created_at) VALUES (?, ?, ?, ?, ?, 'pending', ?) RETURNING id, org_id, kind, name, description, state, audited_head, purge, created_at
 `
 
 type InsertSourceParams struct {
@@ -86,13 +132,14 @@ func (q *Queries) InsertSource(ctx context.Context, arg InsertSourceParams) (Sou
 		&i.Description,
 		&i.State,
 		&i.AuditedHead,
+		&i.Purge,
 		&i.CreatedAt,
 	)
 	return i, err
 }
 
 const liveSource = `-- name: LiveSource :one
-SELECT id, org_id, kind, name, description, state, audited_head, created_at FROM sources WHERE org_id = ? AND kind = ? AND name = ? AND state = 'live'
+SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at FROM sources WHERE org_id = ? AND kind = ? AND name = ? AND state = 'live'
 `
 
 func (q *Queries) LiveSource(ctx context.Context, orgID model.OrgID, kind model.Kind, name model.Name) (Source, error) {
@@ -106,13 +153,14 @@ func (q *Queries) LiveSource(ctx context.Context, orgID model.OrgID, kind model.
 		&i.Description,
 		&i.State,
 		&i.AuditedHead,
+		&i.Purge,
 		&i.CreatedAt,
 	)
 	return i, err
 }
 
 const liveSources = `-- name: LiveSources :many
-SELECT id, org_id, kind, name, description, state, audited_head, created_at FROM sources WHERE org_id = ? AND kind = ? AND state = 'live' ORDER BY name
+SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at FROM sources WHERE org_id = ? AND kind = ? AND state = 'live' ORDER BY name
 `
 
 func (q *Queries) LiveSources(ctx context.Context, orgID model.OrgID, kind model.Kind) ([]Source, error) {
@@ -132,6 +180,7 @@ func (q *Queries) LiveSources(ctx context.Context, orgID model.OrgID, kind model
 			&i.Description,
 			&i.State,
 			&i.AuditedHead,
+			&i.Purge,
 			&i.CreatedAt,
 		); err != nil {
 			return nil, err
@@ -156,6 +205,15 @@ func (q *Queries) SetAuditedHead(ctx context.Context, auditedHead string, iD mod
 	return err
 }
 
+const setPurgeState = `-- name: SetPurgeState :exec
+UPDATE sources SET purge = ? WHERE id = ?
+`
+
+func (q *Queries) SetPurgeState(ctx context.Context, purge PurgeState, iD model.SourceID) error {
+	_, err := q.db.ExecContext(ctx, setPurgeState, purge, iD)
+	return err
+}
+
 const setSourceDescription = `-- name: SetSourceDescription :exec
 UPDATE sources SET description = ? WHERE id = ?
 `
@@ -175,7 +233,7 @@ func (q *Queries) SetSourceState(ctx context.Context, state SourceState, iD mode
 }
 
 const sourceByID = `-- name: SourceByID :one
-SELECT id, org_id, kind, name, description, state, audited_head, created_at FROM sources WHERE id = ?
+SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at FROM sources WHERE id = ?
 `
 
 func (q *Queries) SourceByID(ctx context.Context, id model.SourceID) (Source, error) {
@@ -189,7 +247,45 @@ func (q *Queries) SourceByID(ctx context.Context, id model.SourceID) (Source, er
 		&i.Description,
 		&i.State,
 		&i.AuditedHead,
+		&i.Purge,
 		&i.CreatedAt,
 	)
 	return i, err
+}
+
+const sourcesEverNamed = `-- name: SourcesEverNamed :many
+SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at FROM sources WHERE org_id = ? AND kind = ? AND name = ? AND state IN ('live', 'retired')
+`
+
+func (q *Queries) SourcesEverNamed(ctx context.Context, orgID model.OrgID, kind model.Kind, name model.Name) ([]Source, error) {
+	rows, err := q.db.QueryContext(ctx, sourcesEverNamed, orgID, kind, name)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Source
+	for rows.Next() {
+		var i Source
+		if err := rows.Scan(
+			&i.ID,
+			&i.OrgID,
+			&i.Kind,
+			&i.Name,
+			&i.Description,
+			&i.State,
+			&i.AuditedHead,
+			&i.Purge,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -26,6 +26,7 @@ sql:
           - { column: "sources.kind", go_type: mend/internal/model.Kind }
           - { column: "sources.description", go_type: mend/internal/model.Line }
           - { column: "sources.state", go_type: { type: SourceState } }
+          - { column: "sources.purge", go_type: { type: PurgeState } }
           - { column: "projects.id", go_type: mend/internal/model.ProjectID }
           - { column: "*.project_id", go_type: mend/internal/model.ProjectID }
           - { column: "projects.repo", go_type: mend/internal/model.RepoURL }

@@ -61,6 +61,14 @@ func HintOf(err error) string {
 	return ""
 }
 
+// AsError returns err with all of its text, for a listener who may know everything. It keeps nil.
+func AsError(err error) *Error {
+	if err == nil {
+		return nil
+	}
+	return &Error{Kind: KindOf(err), Message: err.Error(), Hint: HintOf(err)}
+}
+
 // And lists items as a sentence does: "a", "a and b", "a, b and c".
 func And[S ~string](items []S) string {
 	var out strings.Builder

@@ -108,6 +108,8 @@ type Received struct {
 	Delivery Delivery   `json:"delivery"`
 	// Reason says why it failed or was left out.
 	Reason string `json:"reason,omitempty"`
+	// Purged reports that an owner has erased this content since.
+	Purged bool `json:"purged,omitempty"`
 }
 
 // Arrival is a client's report on one source of its plan.

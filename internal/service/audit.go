@@ -30,11 +30,13 @@ func auditCommits(ctx context.Context, q *db.Queries, id model.SourceID, reader 
 		return err
 	}
 	var rows []db.InsertAuditParams
+	// After a purge, or someone's moving the branch by hand, only the head is known to be new.
+	unbroken := leadsTo(reader, source.AuditedHead)
 	for step, err := range reader.History(reader.Head()) {
 		if err != nil {
 			return err
 		}
-		if step.ID.String() == source.AuditedHead {
+		if step.ID.String() == source.AuditedHead || !unbroken && step.ID != reader.Head() {
 			break
 		}
 		// An operator's own commit names no action.
@@ -52,4 +54,22 @@ func auditCommits(ctx context.Context, q *db.Queries, id model.SourceID, reader 
 		}
 	}
 	return q.SetAuditedHead(ctx, reader.Head().String(), id)
+}
+
+// leadsTo reports whether the branch leads to a commit. Every branch leads to "".
+func leadsTo(reader *gitstore.Reader, commit string) bool {
+	for step := range reader.History(reader.Head()) {
+		if commit == "" || step.ID.String() == commit {
+			return true
+		}
+	}
+	return false
+}
+
+// checkBranch reports a branch that someone other than Mend has moved off its history.
+func checkBranch(src source, reader *gitstore.Reader) error {
+	if src.Purge == db.PurgeBegun || leadsTo(reader, src.AuditedHead) {
+		return nil
+	}
+	return model.Damaged.Errorf("its branch does not lead to commit %s, which the audit log records", src.AuditedHead)
 }

@@ -54,6 +54,7 @@ func (s *Service) commit(ctx context.Context, who Actor, src source, stage *gits
 		if out.Commit, err = stage.Commit(ctx, commit); err != nil {
 			return out, before, err
 		}
+		s.upkeep.grew(src.repo)
 	}
 	if out.Committed || out.Created || c.also != nil {
 		if err := s.settle(ctx, who, src, stage.Reader, c.also); err != nil && (out.Created || !out.Committed) {

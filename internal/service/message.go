@@ -53,3 +53,14 @@ func trailer(message string, key trailerKey) string {
 	}
 	return ""
 }
+
+// contentTrailers returns those of a commit's trailers that describe its tree, rather than its making.
+func contentTrailers(message string) (lines []trailerLine) {
+	_, trailers := splitMessage(message)
+	for line := range strings.SplitSeq(trailers, "\n") {
+		if key, value, ok := strings.Cut(line, ": "); ok && trailerKey(key) != actionTrailer && trailerKey(key) != doorTrailer {
+			lines = append(lines, trailerLine{trailerKey(key), value})
+		}
+	}
+	return lines
+}

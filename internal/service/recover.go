@@ -17,38 +17,38 @@ func (s *Service) recover(ctx context.Context) error {
 	if len(orgs) > 1 && s.config.Tenancy != model.MultiTenant {
 		return model.Conflict.Errorf("this data directory holds %d organizations", len(orgs)).WithHint("set MEND_TENANCY=multi")
 	}
+	problems, err := s.eachSource(ctx, s.db.Queries, func(src source, _ func(error)) error { return s.recoverSource(ctx, src) })
+	for _, problem := range problems {
+		s.log.ErrorContext(ctx, "source cannot be recovered", "error", problem)
+	}
 	for _, org := range orgs {
-		sources, err := s.db.AllSources(ctx, org.ID)
-		if err != nil {
-			return err
-		}
-		for _, row := range sources {
-			if err := s.recoverSource(ctx, s.source(org.Name, row)); err != nil {
-				s.log.ErrorContext(ctx, "source cannot be recovered", "org", org.Name, "source", row.Ref().String(), "error", err.Error())
-			}
-		}
 		s.link(ctx, org.ID, org.Name)
 	}
-	return nil
+	return err
 }
 
 func (s *Service) recoverSource(ctx context.Context, src source) error {
 	switch src.State {
 	case db.Pending:
 		return s.abandon(ctx, src)
-	case db.Live:
-		if err := src.repo.Recover(); err != nil {
-			return err
-		}
-		reader, err := src.repo.Read()
-		if err != nil {
-			return err
-		}
-		defer reader.Close()
-		return s.db.Write(ctx, func(q *db.Queries) error { return auditCommits(ctx, q, src.ID, reader) })
-	default:
-		return nil
+	case db.Erased:
+		return s.erase(ctx, src)
 	}
+	if err := src.repo.Recover(); err != nil {
+		return err
+	}
+	reader, err := src.repo.Read()
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	if err := checkBranch(src, reader); err != nil {
+		return err
+	}
+	if err := s.db.Write(ctx, func(q *db.Queries) error { return auditCommits(ctx, q, src.ID, reader) }); err != nil || src.Purge != db.PurgeBegun {
+		return err
+	}
+	return s.finishPurge(ctx, src)
 }
 
 // link rebuilds an organization's links for operators. Nothing depends on them, so a failure is only logged.

@@ -39,6 +39,7 @@ type Service struct {
 	planner  *plan.Planner
 	signer   plan.Signer
 	running  supervisors
+	upkeep   upkeep
 
 	// linking is held to read the names of sources and write the operators' links to them.
 	linking sync.Mutex
@@ -64,13 +65,18 @@ func Open(ctx context.Context, config Config) (_ *Service, err error) {
 		return nil, err
 	}
 	if err := s.recover(ctx); err != nil {
-		return nil, errors.Join(err, s.Close())
+		return nil, errors.Join(err, s.db.Close())
 	}
+	s.startUpkeep(ctx)
 	return s, nil
 }
 
-// Close closes the database. The doors are closed first.
-func (s *Service) Close() error { return s.db.Close() }
+// Close ends the upkeep and closes the database. The doors are closed first.
+func (s *Service) Close() error {
+	s.upkeep.stop()
+	s.upkeep.done.Wait()
+	return s.db.Close()
+}
 
 // Explain returns what a client may be told of a failure. One that Mend did not foresee may name the
 // server's files, so it goes to the log instead.

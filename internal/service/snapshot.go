@@ -23,7 +23,7 @@ func (s *Service) ShowSnapshot(ctx context.Context, who Actor, req wire.Snapshot
 	return s.snapshot(ctx, who, row)
 }
 
-func (s *Service) snapshot(ctx context.Context, _ Actor, row db.FindLaunchesRow) (model.Snapshot, error) {
+func (s *Service) snapshot(ctx context.Context, who Actor, row db.FindLaunchesRow) (model.Snapshot, error) {
 	launch := row.Launch
 	out := model.Snapshot{
 		ID: launch.ID, Session: launch.SessionID, Project: row.Project, Account: row.Account, CreatedAt: launch.CreatedAt,
@@ -32,7 +32,11 @@ func (s *Service) snapshot(ctx context.Context, _ Actor, row db.FindLaunchesRow)
 	sources, err := s.db.LaunchSources(ctx, launch.ID)
 	if err == nil {
 		out.Sources, err = each(sources, func(row db.LaunchSource) (model.Received, error) {
-			return model.Received{Revision: row.Revision.V, Key: row.ArchiveKey, Delivery: row.Delivery, Reason: row.Reason}, nil
+			src, err := s.db.SourceByID(ctx, row.SourceID)
+			return model.Received{
+				Revision: row.Revision.V, Key: row.ArchiveKey, Delivery: row.Delivery, Reason: row.Reason,
+				Purged: s.source(who.Org, src).lacks(row.Revision.V.Tree),
+			}, err
 		})
 	}
 	return out, err
@@ -61,6 +65,9 @@ func (s *Service) findReceived(ctx context.Context, who Actor, key model.Archive
 		return source{}, revision, model.NotFound.Errorf("%s %q was left out: %s", revision.Kind, revision.Name, row.LaunchSource.Reason)
 	}
 	src, err := s.db.SourceByID(ctx, row.LaunchSource.SourceID)
+	if err == nil && s.source(who.Org, src).lacks(revision.Tree) {
+		err = model.NotFound.Errorf("the content of %s %q in this snapshot was purged", revision.Kind, revision.Name)
+	}
 	return s.source(who.Org, src), revision, err
 }
 

@@ -154,7 +154,7 @@ func (s *Service) abandonIfPending(ctx context.Context, src source) {
 }
 
 func (s *Service) abandon(ctx context.Context, src source) error {
-	if err := errors.Join(src.repo.Delete(ctx), s.planner.Forget(src.ID)); err != nil {
+	if err := s.erase(ctx, src); err != nil {
 		return err
 	}
 	return s.db.Write(ctx, func(q *db.Queries) error { return q.DeletePendingSource(ctx, src.ID) })

@@ -24,3 +24,16 @@ SELECT * FROM sources WHERE org_id = ? AND kind = ? AND state = 'live' ORDER BY 
 
 -- name: AllSources :many
 SELECT * FROM sources WHERE org_id = ? ORDER BY kind, name, created_at;
+
+-- name: SetPurgeState :exec
+UPDATE sources SET purge = ? WHERE id = ?;
+
+-- name: SourcesEverNamed :many
+SELECT * FROM sources WHERE org_id = ? AND kind = ? AND name = ? AND state IN ('live', 'retired');
+
+-- name: EraseIfUnused :execrows
+UPDATE sources SET state = 'erased'
+WHERE sources.id = ? AND state = 'retired' AND NOT EXISTS (SELECT 1 FROM launch_sources WHERE source_id = sources.id);
+
+-- name: DeliveredRevisions :many
+SELECT launch_id, revision FROM launch_sources WHERE source_id = ? AND delivery != 'left_out';

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"mend/internal/model"
+	"mend/internal/wire"
+)
+
+type folderPurgeCmd struct {
+	folderArg
+	purgeFlags
+}
+
+func (c folderPurgeCmd) Run(ctx context.Context, a *app) error { return c.purge(ctx, a, c.ref()) }
+
+type purgeFlags struct {
+	Yes bool `short:"y" help:"Do not ask."`
+}
+
+func (f purgeFlags) purge(ctx context.Context, a *app, source model.SourceRef) error {
+	loss := fmt.Sprintf("a purge erases all but the present files of %s and all of any removed %s of that name, from old snapshots too", source, source.Kind)
+	if err := a.ConfirmLoss(f.Yes, loss); err != nil {
+		return err
+	}
+	err := report(ctx, a, wire.Purge, source, func(purged wire.Purged) {
+		if !purged.Commit.IsZero() {
+			a.Printf("Purged the history of %s. Its present files are in commit %s.", source, purged.Commit.Short())
+		}
+		if purged.Removed > 0 {
+			a.Printf("Erased %s named %q.", model.Count(purged.Removed, "removed "+string(source.Kind)), source.Name)
+		}
+	})
+	if err == nil {
+		a.Warnf("clones, workspaces and backups keep their copies, so rotate any secret that was in it")
+	}
+	return err
+}

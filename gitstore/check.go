@@ -1,0 +1,57 @@
+package gitstore
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha1"
+	"io"
+	"path/filepath"
+
+	"mend/gitstore/object"
+	"mend/internal/model"
+)
+
+// Check rehashes every pack and every object, and looks for all that the head leads to. It returns how
+// many objects it read, and tells report of each piece of damage.
+func (r *Reader) Check(ctx context.Context, report func(error)) (objects int, err error) {
+	for _, p := range r.packs {
+		name := filepath.Base(p.base)
+		if !endsWithItsHash(p.handle, p.size) {
+			report(r.damaged("%s.pack does not match its checksum", name))
+		}
+		if !endsWithItsHash(bytes.NewReader(p.mapped.data), int64(len(p.mapped.data))) {
+			report(r.damaged("%s.idx does not match its checksum", name))
+		}
+		for _, id := range p.mapped.ids() {
+			if err := ctx.Err(); err != nil {
+				return objects, err
+			}
+			objects++
+			if offset, ok := p.index.find(id); !ok || !p.isSound(id, offset) {
+				report(r.damaged("object %s in %s.pack does not match its id", id, name))
+			}
+		}
+	}
+	wanted, _, err := r.reachable(ctx)
+	if model.KindOf(err) == model.Damaged {
+		report(err)
+		return objects, nil
+	}
+	for _, id := range wanted {
+		if p, _ := r.locate(id); p == nil {
+			objects++
+			if err := r.stream(id, func(object.Type, int64) io.Writer { return io.Discard }); err != nil {
+				report(err)
+			}
+		}
+	}
+	return objects, err
+}
+
+func endsWithItsHash(file io.ReaderAt, size int64) bool {
+	var trailer object.ID
+	sum, body := sha1.New(), size-int64(hashSize)
+	_, trailerErr := file.ReadAt(trailer[:], body)
+	_, bodyErr := io.Copy(sum, io.NewSectionReader(file, 0, body))
+	return trailerErr == nil && bodyErr == nil && object.ID(sum.Sum(nil)) == trailer
+}

@@ -1,0 +1,132 @@
+package gitstore
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"mend/gitstore/object"
+)
+
+// Compact leaves the repository with one pack, without the objects of commits that a crash kept from the
+// branch. Only if it has any to drop do changes wait for it.
+func (r *Repo) Compact(ctx context.Context) (Saving, error) {
+	reader, err := r.Read()
+	if err != nil {
+		return Saving{}, err
+	}
+	defer reader.Close()
+	if _, strays, err := reader.survey(ctx); err != nil || !strays && len(reader.packs) < 2 {
+		return Saving{}, err
+	} else if !strays {
+		return reader.merge(ctx, reader.packs)
+	}
+	unlock, err := r.Lock(ctx)
+	if err != nil {
+		return Saving{}, err
+	}
+	defer unlock()
+	return r.rewrite(ctx)
+}
+
+// survey returns the objects that the head leads to, and whether the packs hold any other.
+func (r *Reader) survey(ctx context.Context) (wanted []object.ID, strays bool, err error) {
+	wanted, set, err := r.reachable(ctx)
+	for _, p := range r.packs {
+		strays = strays || slices.ContainsFunc(p.mapped.ids(), func(id object.ID) bool { return !set[id] })
+	}
+	return wanted, strays, err
+}
+
+// rewrite replaces all packs with one of what the head leads to. The caller holds the lock.
+func (r *Repo) rewrite(ctx context.Context) (Saving, error) {
+	reader, err := r.Read()
+	if err != nil {
+		return Saving{}, err
+	}
+	defer reader.Close()
+	wanted, strays, err := reader.survey(ctx)
+	if err != nil {
+		return Saving{}, err
+	}
+	writer := newPackWriter(r.store)
+	defer writer.discard()
+	if err := reader.copyTo(ctx, writer, wanted); err != nil {
+		return Saving{}, err
+	}
+	if strays {
+		defer r.invalidate()
+	}
+	saving, err := r.swap(writer, reader.packs)
+	return saving, errors.Join(err, syncDir(r.store.disk, r.packDir()))
+}
+
+// invalidate makes every open reader stale. The caller holds the lock.
+func (r *Repo) invalidate() {
+	r.files.Lock()
+	defer r.files.Unlock()
+	r.epoch++
+}
+
+// CommitRoot is Commit for a commit without a parent, which ends the history before it. No other open
+// stage commits afterwards. The objects stay until [Repo.Erase].
+func (s *Stage) CommitRoot(ctx context.Context, c object.Commit) (object.ID, error) {
+	defer s.repo.invalidate()
+	c.Parent = object.ID{}
+	return s.commit(ctx, c)
+}
+
+// Erase removes every object that the head does not lead to, wherever Mend or stock git has put it, and
+// every ref but the branch. If it fails, it can be run again.
+func (r *Repo) Erase(ctx context.Context) error {
+	unlock, err := r.Lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	defer r.invalidate()
+	// The branch may be in packed-refs, which is about to go.
+	head, err := r.readBranch()
+	if err == nil {
+		err = r.moveBranch(ctx, head, head)
+	}
+	if err == nil {
+		_, err = r.rewrite(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	reader, err := r.Read()
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	keep := []string{r.branchFile(), filepath.Join(r.dir, "HEAD"), filepath.Join(r.dir, "config")}
+	for _, p := range reader.packs {
+		keep = append(keep, p.base+".pack", p.base+".idx")
+	}
+	return r.keepOnly(keep)
+}
+
+// keepOnly removes every other file of the repository, for good.
+func (r *Repo) keepOnly(keep []string) error {
+	var dirs []string
+	err := filepath.WalkDir(r.dir, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir():
+			dirs = append(dirs, path)
+		case !slices.Contains(keep, path):
+			return ignoreMissing(os.Remove(path))
+		}
+		return nil
+	})
+	for _, dir := range dirs {
+		err = errors.Join(err, syncDir(r.store.disk, dir))
+	}
+	return err
+}

@@ -1,0 +1,47 @@
+package service
+
+import (
+	"context"
+
+	"mend/internal/datadir"
+	"mend/internal/db"
+	"mend/internal/wire"
+)
+
+// Backup copies the database, the repositories and the keys while changes go on. The database is copied
+// first: repositories only grow while nothing is dropped, so their copies hold all that it names, and a
+// start settles the rest as it would after a crash.
+func (s *Service) Backup(ctx context.Context, req wire.BackupRequest) (wire.BackupReport, error) {
+	s.upkeep.dropping.Lock()
+	defer s.upkeep.dropping.Unlock()
+	to := datadir.Dir(req.Dir)
+	return s.config.Data.Backup(to, func() (out wire.BackupReport, err error) {
+		out.TakenAt = now()
+		if err := s.db.CopyTo(ctx, to.Database()); err != nil {
+			return out, err
+		}
+		copied, err := db.Open(ctx, to.Database())
+		if err != nil {
+			return out, err
+		}
+		defer copied.Close()
+		ctx, fail := context.WithCancelCause(ctx)
+		defer fail(nil)
+		out.Problems, err = s.eachSource(ctx, copied.Queries, func(src source, _ func(error)) error {
+			if !src.hasRepository() {
+				return nil
+			}
+			reader, err := src.repo.Read()
+			if err != nil {
+				return err
+			}
+			defer reader.Close()
+			if err := reader.CopyTo(ctx, to.Store()); err != nil {
+				fail(err)
+			}
+			out.Repositories++
+			return nil
+		})
+		return out, err
+	})
+}

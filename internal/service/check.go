@@ -1,0 +1,92 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"mend/gitstore"
+	"mend/gitstore/object"
+	"mend/internal/db"
+	"mend/internal/model"
+	"mend/internal/wire"
+)
+
+// hasRepository reports whether a source's repository is meant to be on the disk, and to stay there.
+func (src source) hasRepository() bool { return src.State == db.Live || src.State == db.Retired }
+
+// Check rehashes the store, and compares it with the database. It changes nothing.
+func (s *Service) Check(ctx context.Context, _ wire.None) (out wire.CheckReport, err error) {
+	s.upkeep.dropping.Lock()
+	defer s.upkeep.dropping.Unlock()
+	out.Problems, err = s.eachSource(ctx, s.db.Queries, func(src source, report func(error)) error {
+		if !src.hasRepository() {
+			return nil
+		}
+		// The rows are read first, so that the view holds all that they name.
+		delivered, err := s.db.DeliveredRevisions(ctx, src.ID)
+		if err != nil {
+			return err
+		}
+		reader, err := src.repo.Read()
+		if err != nil {
+			return err
+		}
+		defer reader.Close()
+		objects, err := reader.Check(ctx, report)
+		out.Repositories, out.Objects = out.Repositories+1, out.Objects+objects
+		compare(src, delivered, reader, report)
+		return err
+	})
+	if err != nil {
+		return out, err
+	}
+	strangers, err := s.unknownRepositories(ctx)
+	if err != nil {
+		return out, err
+	}
+	faults, err := s.db.Check(ctx)
+	for _, fault := range faults {
+		out.Problems = append(out.Problems, "the database: "+fault)
+	}
+	out.Problems = append(out.Problems, strangers...)
+	return out, err
+}
+
+// compare looks in a repository for the commits that the database knows of.
+func compare(src source, delivered []db.DeliveredRevisionsRow, reader *gitstore.Reader, report func(error)) {
+	history := map[object.ID]bool{}
+	for step, err := range reader.History(reader.Head()) {
+		history[step.ID] = err == nil // Check has reported it
+	}
+	if err := checkBranch(src, reader); err != nil {
+		report(err)
+	}
+	for _, row := range delivered {
+		if commit := row.Revision.V.Commit; !history[commit] && src.Purge == "" {
+			report(fmt.Errorf("its branch does not lead to commit %s, which snapshot %s names", commit, row.LaunchID))
+		}
+	}
+}
+
+func (s *Service) unknownRepositories(ctx context.Context) (problems []string, err error) {
+	orgs, err := s.db.ListOrgs(ctx)
+	for _, org := range orgs {
+		ids, err := s.store.List(org.Name)
+		if err != nil {
+			return nil, err
+		}
+		for _, id := range ids {
+			if _, err := s.db.SourceByID(ctx, id); db.IsMissing(err) && s.exists(org.Name, id) {
+				problems = append(problems, fmt.Sprintf("the database knows no source for the repository %s/repos/%s.git, which Mend leaves alone", org.Name, id))
+			}
+		}
+	}
+	return problems, err
+}
+
+// exists looks again for a repository, which may have been that of a push that has just given up.
+func (s *Service) exists(org model.Name, id model.SourceID) bool {
+	ids, err := s.store.List(org)
+	return err != nil || slices.Contains(ids, id)
+}

@@ -1,0 +1,116 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"mend/gitstore/object"
+	"mend/internal/db"
+	"mend/internal/model"
+	"mend/internal/wire"
+)
+
+// Purge drops all of a source's history but the present. It also erases the removed sources that had its
+// name, because removing a folder and making it again is one way in which people try to get rid of a secret.
+func (s *Service) Purge(ctx context.Context, who Actor, ref model.SourceRef) (wire.Purged, error) {
+	out := wire.Purged{SourceRef: ref}
+	if err := s.requireWriter(ctx, who, ref.Kind, "purge"); err != nil {
+		return out, err
+	}
+	s.upkeep.dropping.Lock()
+	defer s.upkeep.dropping.Unlock()
+	rows, err := s.db.SourcesEverNamed(ctx, who.org, ref.Kind, ref.Name)
+	if err != nil {
+		return out, err
+	}
+	if len(rows) == 0 {
+		return out, model.NotFound.Errorf("%s was not found, and nothing is left of one that was removed", ref).WithHint("mend %s list", ref.Kind)
+	}
+	ctx = context.WithoutCancel(ctx)
+	for _, row := range rows {
+		if src := s.source(who.Org, row); row.State == db.Live {
+			out.Commit, err = s.purgeHistory(ctx, who, src)
+		} else if err = s.purgeRemoved(ctx, who, src); err == nil {
+			out.Removed++
+		}
+		if err != nil {
+			return out, err
+		}
+	}
+	return out, nil
+}
+
+// purgeHistory takes effect when the branch moves to a new root. From before then until all is erased,
+// the database tells a restart to finish the work.
+func (s *Service) purgeHistory(ctx context.Context, who Actor, src source) (object.ID, error) {
+	stage, err := src.repo.Begin()
+	if err != nil {
+		return object.ID{}, err
+	}
+	defer stage.Close()
+	if err := stage.Lock(ctx); err != nil {
+		return object.ID{}, err
+	}
+	if err := s.recheck(ctx, who, src, "purge"); err != nil {
+		return object.ID{}, err
+	}
+	head, err := stage.Reader.Commit(stage.Head())
+	if err != nil {
+		return object.ID{}, err
+	}
+	if err := s.settle(ctx, who, src, stage.Reader, func(q *db.Queries) error { return q.SetPurgeState(ctx, db.PurgeBegun, src.ID) }); err != nil {
+		return object.ID{}, err
+	}
+	root := newCommit(who, verb("purge").on(src.Kind), fmt.Sprintf("Purge the history of %s %s", src.Kind, src.Name), contentTrailers(head.Message)...)
+	root.Tree = head.Tree
+	id, err := stage.CommitRoot(ctx, root)
+	if err == nil {
+		err = s.settle(ctx, who, src, stage.Reader, nil)
+	}
+	if stage.Unlock(); err == nil {
+		err = s.finishPurge(ctx, src)
+	}
+	if err != nil {
+		s.log.ErrorContext(ctx, "purge failed", "source", src.ID, "error", err.Error())
+		return id, model.Unavailable.Errorf("the purge of %s did not finish, so old content may still be on the server", src.Ref()).
+			WithHint("run it again; the server's log says what failed")
+	}
+	return id, nil
+}
+
+func (s *Service) finishPurge(ctx context.Context, src source) error {
+	if err := errors.Join(src.repo.Erase(ctx), s.planner.Forget(src.ID)); err != nil {
+		return err
+	}
+	return s.db.Write(ctx, func(q *db.Queries) error { return q.SetPurgeState(ctx, db.PurgeDone, src.ID) })
+}
+
+func (s *Service) purgeRemoved(ctx context.Context, who Actor, src source) error {
+	err := s.db.Write(ctx, func(q *db.Queries) error {
+		return errors.Join(q.SetSourceState(ctx, db.Erased, src.ID),
+			audit(ctx, q, who, verb("purge").on(src.Kind), src.Name, "erased the removed "+string(src.Kind)))
+	})
+	if err != nil {
+		return err
+	}
+	return s.erase(ctx, src)
+}
+
+// erase removes all that a source has on disk.
+func (s *Service) erase(ctx context.Context, src source) error {
+	return errors.Join(src.repo.Delete(ctx), s.planner.Forget(src.ID))
+}
+
+// lacks reports whether a tree that the source once had has been purged.
+func (src source) lacks(tree object.ID) bool {
+	if src.State == db.Erased || src.Purge == "" || tree == object.EmptyTree() || tree.IsZero() {
+		return src.State == db.Erased
+	}
+	reader, err := src.repo.Read()
+	if err != nil {
+		return false // whoever reads the tree is told of the damage
+	}
+	defer reader.Close()
+	return !reader.Has(tree)
+}

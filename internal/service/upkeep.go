@@ -1,0 +1,125 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"mend/gitstore"
+	"mend/internal/db"
+	"mend/internal/model"
+	"mend/internal/wire"
+)
+
+const (
+	// firstCollection comes soon after a start, which may follow a crash.
+	firstCollection    = 10 * time.Minute
+	collectionInterval = 24 * time.Hour
+	// maxWaitingMerges bounds the queue. A repository that misses it joins at its next commit.
+	maxWaitingMerges = 1024
+)
+
+// upkeep is the work that a server does by itself.
+type upkeep struct {
+	// dropping is held to drop objects or repositories, and by those who need them all to stay.
+	dropping sync.Mutex
+	// grown carries the repositories that have got a new pack.
+	grown chan *gitstore.Repo
+	stop  context.CancelFunc
+	done  sync.WaitGroup
+}
+
+func (s *Service) startUpkeep(ctx context.Context) {
+	ctx, s.upkeep.stop = context.WithCancel(context.WithoutCancel(ctx))
+	s.upkeep.grown = make(chan *gitstore.Repo, maxWaitingMerges)
+	s.upkeep.done.Go(func() {
+		for {
+			select {
+			case repo := <-s.upkeep.grown:
+				if _, err := repo.Merge(ctx); err != nil && ctx.Err() == nil {
+					s.log.WarnContext(ctx, "packs were not merged", "error", err.Error())
+				}
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	s.upkeep.done.Go(func() {
+		for wait := firstCollection; ; wait = collectionInterval {
+			select {
+			case <-time.After(wait):
+				report, err := s.GC(ctx, wire.None{})
+				if ctx.Err() == nil && (err != nil || len(report.Problems) > 0) {
+					s.log.WarnContext(ctx, "upkeep met problems", "error", err, "problems", report.Problems)
+				}
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+}
+
+func (u *upkeep) grew(repo *gitstore.Repo) {
+	select {
+	case u.grown <- repo:
+	default:
+	}
+}
+
+// eachSource visits the sources of every organization. What fails for one is among the problems that it
+// returns, and the others are still visited.
+func (s *Service) eachSource(ctx context.Context, q *db.Queries, visit func(source, func(error)) error) (problems []string, err error) {
+	problems = []string{}
+	orgs, err := q.ListOrgs(ctx)
+	for _, org := range orgs {
+		rows, err := q.AllSources(ctx, org.ID)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			report := func(err error) { problems = append(problems, fmt.Sprintf("%s of %s: %v", row.Ref(), org.Name, err)) }
+			if err := visit(s.source(org.Name, row), report); ctx.Err() != nil {
+				return nil, context.Cause(ctx)
+			} else if err != nil {
+				report(err)
+			}
+		}
+	}
+	return problems, err
+}
+
+// GC leaves each repository with one pack and nothing that a crash left, erases the removed sources that no
+// snapshot names, and brings the archive cache within its size.
+func (s *Service) GC(ctx context.Context, _ wire.None) (out wire.GCReport, err error) {
+	s.upkeep.dropping.Lock()
+	defer s.upkeep.dropping.Unlock()
+	out.Problems, err = s.eachSource(ctx, s.db.Queries, func(src source, _ func(error)) error {
+		var erased int64
+		if src.State == db.Retired {
+			err := s.db.Write(ctx, func(q *db.Queries) (err error) {
+				erased, err = q.EraseIfUnused(ctx, src.ID)
+				return err
+			})
+			if err != nil {
+				return err
+			}
+		}
+		switch {
+		case src.State == db.Pending:
+			return nil
+		case src.State == db.Erased || erased > 0:
+			out.Sources += int(erased)
+			return s.erase(ctx, src)
+		}
+		saving, err := src.repo.Compact(ctx)
+		out.Packs, out.Bytes = out.Packs+saving.Packs, out.Bytes+saving.Bytes
+		return err
+	})
+	if err == nil {
+		var trimmed model.Size
+		trimmed, err = s.archives.Trim()
+		out.Bytes += trimmed
+	}
+	return out, err
+}

@@ -1,0 +1,55 @@
+package wire
+
+import (
+	"time"
+
+	"mend/gitstore/object"
+	"mend/internal/model"
+)
+
+// Purge drops the history of the source that has a name, and all of those that had it and were removed.
+var Purge = Op[model.SourceRef, Purged]{"source.purge"}
+
+// Purged is what a purge did.
+type Purged struct {
+	model.SourceRef
+	// Commit is the one commit that is left, unless no source has the name now.
+	Commit object.ID `json:"commit"`
+	// Removed counts the removed sources that were erased.
+	Removed int `json:"removed"`
+}
+
+// The operator's operations. They are served on a socket in the data directory, and never over SSH.
+var (
+	AdminCheck  = Op[None, CheckReport]{"admin.check"}
+	AdminGC     = Op[None, GCReport]{"admin.gc"}
+	AdminBackup = Op[BackupRequest, BackupReport]{"admin.backup"}
+)
+
+// A CheckReport is the state of a whole data directory.
+type CheckReport struct {
+	Repositories int      `json:"repositories"`
+	Objects      int      `json:"objects"`
+	Problems     []string `json:"problems"`
+}
+
+// A GCReport is what upkeep removed.
+type GCReport struct {
+	Packs    int        `json:"packs"`
+	Sources  int        `json:"sources"`
+	Bytes    model.Size `json:"bytes"`
+	Problems []string   `json:"problems"`
+}
+
+// A BackupRequest names a new or empty directory, by its absolute path on the server's machine.
+type BackupRequest struct {
+	Dir string `json:"dir"`
+}
+
+// A BackupReport describes a backup. It is also that backup's last file, without which it is not whole.
+type BackupReport struct {
+	TakenAt      time.Time `json:"taken_at"`
+	Repositories int       `json:"repositories"`
+	// Problems name the repositories that could not be opened, and are missing from it.
+	Problems []string `json:"problems"`
+}
