@@ -85,6 +85,11 @@ func (r *Reader) walk(tree object.ID, dir model.Path, visit func(model.Path, obj
 
 // Diff visits each file that differs between two trees, in Git's order. It reads no directory that they share.
 func (r *Reader) Diff(from, to object.ID, visit func(model.Change) error) error {
+	return r.Changes(from, to, func(change model.Change, _ object.Node) error { return visit(change) })
+}
+
+// Changes is Diff, with what each file was before.
+func (r *Reader) Changes(from, to object.ID, visit func(change model.Change, before object.Node) error) error {
 	return r.diff(from, to, "", func(path model.Path, before, after object.Node) error {
 		change := model.Change{Status: model.Changed, Path: path, Node: after}
 		switch {
@@ -95,7 +100,7 @@ func (r *Reader) Diff(from, to object.ID, visit func(model.Change) error) error 
 		case after.IsZero():
 			change.Status = model.Removed
 		}
-		return visit(change)
+		return visit(change, before)
 	})
 }
 

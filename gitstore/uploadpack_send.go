@@ -1,0 +1,66 @@
+package gitstore
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"crypto/sha1"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/go-git/go-git/v5/plumbing/format/pktline"
+
+	"mend/internal/model"
+)
+
+const (
+	dataBand     = 1
+	progressBand = 2
+	// maxBandData is a packet's payload, less the byte that names its band.
+	maxBandData = pktline.MaxPayloadSize - 1
+)
+
+// A band is one of the streams that share a connection once the pack begins.
+type band struct {
+	out    *bufio.Writer
+	number byte
+}
+
+func (b band) Write(p []byte) (int, error) {
+	for chunk := range slices.Chunk(p, maxBandData) {
+		fmt.Fprintf(b.out, "%04x%c", len("0000b")+len(chunk), b.number)
+		if _, err := b.out.Write(chunk); err != nil {
+			return 0, errFetchCut
+		}
+	}
+	return len(p), nil
+}
+
+// sendPack streams whole entries as they are stored. After a failure the pack has no checksum, so git keeps none of it.
+func (u *upload) sendPack(ctx context.Context) error {
+	ids, err := u.missing(ctx, u.reader)
+	if err != nil {
+		return err
+	}
+	if err := u.progress("Sending %s.\n", model.Count(len(ids), "object")); err != nil {
+		return err
+	}
+	data := u.out
+	if u.banded() {
+		data = bufio.NewWriterSize(band{u.out, dataBand}, maxBandData)
+	}
+	sum := sha1.New()
+	pack := io.MultiWriter(sum, data)
+	_, _ = pack.Write(packHeader(len(ids))) // data repeats its first error
+	for _, id := range ids {
+		if err := cmp.Or(u.reader.writeEntry(pack, id), ctx.Err()); err != nil {
+			return cmp.Or(u.flush(), err)
+		}
+	}
+	_, _ = data.Write(sum.Sum(nil))
+	if err := data.Flush(); err != nil || !u.banded() {
+		return u.flush()
+	}
+	return u.endSection()
+}
