@@ -17,7 +17,15 @@ func (s subsystem) routes() []wire.Route {
 		call(s, wire.ListFiles, svc.ListFiles),
 		call(s, wire.DeletePath, svc.DeletePath),
 		call(s, wire.RemoveSource, svc.RemoveSource),
+		call(s, wire.Purge, svc.Purge),
 		stream(s, wire.Push, s.push),
+
+		call(s, wire.Log, svc.Log),
+		call(s, wire.Diff, svc.Diff),
+		call(s, wire.Restore, svc.Restore),
+		stream(s, wire.Cat, s.cat),
+		stream(s, wire.Pull, s.pull),
+		call(s, wire.ShowSnapshot, svc.ShowSnapshot),
 
 		call(s, wire.CreateProject, svc.CreateProject),
 		call(s, wire.SetProject, svc.SetProject),

@@ -17,9 +17,15 @@ type folderCmd struct {
 	Push     folderPushCmd     `cmd:"" help:"Put a directory's files in a folder."`
 	List     folderListCmd     `cmd:"" help:"List the organization's folders."`
 	Ls       folderLsCmd       `cmd:"" help:"List the files in a folder."`
+	Cat      folderCatCmd      `cmd:"" help:"Print a file of a folder."`
+	Pull     folderPullCmd     `cmd:"" help:"Write a folder's files in a directory."`
+	Log      folderLogCmd      `cmd:"" help:"List a folder's commits, newest first."`
+	Diff     folderDiffCmd     `cmd:"" help:"Show what changed between two revisions."`
+	Restore  folderRestoreCmd  `cmd:"" help:"Bring back an earlier revision, as a new commit."`
 	Describe folderDescribeCmd `cmd:"" help:"Set the line that tells agents what a folder is."`
 	Delete   folderDeleteCmd   `cmd:"" help:"Delete a file or a directory from a folder."`
 	Rm       folderRmCmd       `cmd:"" help:"Remove a folder that no project selects."`
+	Purge    folderPurgeCmd    `cmd:"" help:"Erase a folder's history, or all of a removed folder."`
 }
 
 type folderArg struct {
@@ -57,9 +63,13 @@ func (folderListCmd) Run(ctx context.Context, a *app) error {
 				content = []string{blankCell, blankCell, "unreadable"}
 			}
 			row := append([]string{string(folder.Name)}, content...)
-			rows = append(rows, append(row, nameCell(folder.SelectedBy), string(folder.Description)))
+			rows = append(rows, append(row, nameCell(folder.SelectedBy), string(folder.Description), folder.CloneURL))
 		}
-		a.Table([]string{"NAME", "FILES", "SIZE", "UPDATED", "SELECTED BY", "DESCRIPTION"}, rows)
+		heading := []string{"NAME", "FILES", "SIZE", "UPDATED", "SELECTED BY", "DESCRIPTION"}
+		if folders[0].CloneURL != "" {
+			heading = append(heading, "CLONE URL")
+		}
+		a.Table(heading, rows)
 	})
 }
 

@@ -129,6 +129,9 @@ func printSnapshot(a *app, snapshot model.Snapshot) {
 		if source.Reason != "" {
 			delivery += ": " + source.Reason
 		}
+		if source.Purged {
+			delivery += "; its content was purged"
+		}
 		rows = append(rows, []string{string(source.Name), string(source.Kind), source.Commit.Short(), access, delivery})
 	}
 	a.Printf("")

@@ -31,6 +31,8 @@ type Source struct {
 	Bytes       Size      `json:"bytes"`
 	UpdatedAt   time.Time `json:"updated_at"`
 	SelectedBy  []Name    `json:"selected_by"`
+	// CloneURL is given to those who may clone.
+	CloneURL string `json:"clone_url,omitempty"`
 	// Problem is set, and the content's fields are zero, when the repository cannot be read.
 	Problem string `json:"problem,omitempty"`
 }

@@ -20,7 +20,7 @@ func (s *Service) ListSources(ctx context.Context, who Actor, req wire.OfKind) (
 	if err != nil {
 		return nil, err
 	}
-	return each(rows, func(row db.Source) (model.Source, error) { return s.describe(ctx, s.source(who.Org, row)) })
+	return each(rows, func(row db.Source) (model.Source, error) { return s.describeFor(ctx, who, s.source(who.Org, row)) })
 }
 
 // ShowSource returns one source.
@@ -29,7 +29,14 @@ func (s *Service) ShowSource(ctx context.Context, who Actor, ref model.SourceRef
 	if err != nil {
 		return model.Source{}, err
 	}
-	return s.describe(ctx, src)
+	return s.describeFor(ctx, who, src)
+}
+
+// describeFor adds to describe what depends on who asks.
+func (s *Service) describeFor(ctx context.Context, who Actor, src source) (model.Source, error) {
+	out, err := s.describe(ctx, src)
+	out.CloneURL = s.cloneURL(who, src)
+	return out, err
 }
 
 // describe returns a source as it stands. One that is damaged says so, and does not hide the others in a list.

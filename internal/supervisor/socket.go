@@ -57,18 +57,13 @@ func (s *Socket) Serve(ctx context.Context, server *client.Client) {
 			relay(server, wire.Whoami),
 			relay(server, wire.ListSources), relay(server, wire.ShowSource), relay(server, wire.ListFiles),
 			relay(server, wire.ListProjects), relay(server, wire.ShowProject),
-			relay(server, wire.ListSessions), relay(server, wire.ShowSession),
+			relay(server, wire.ListSessions), relay(server, wire.ShowSession), relay(server, wire.ShowSnapshot),
 		},
 		Unknown: func(wire.OpName) error {
 			return model.Forbidden.Errorf("this command is not available inside a session").
 				WithHint("run the command in a terminal outside the session")
 		},
-		Finish: func(_ wire.OpName, err error) *model.Error {
-			if err == nil {
-				return nil
-			}
-			return &model.Error{Kind: model.KindOf(err), Message: err.Error(), Hint: model.HintOf(err)}
-		},
+		Finish: func(_ wire.OpName, err error) *model.Error { return model.AsError(err) },
 	}
 	for {
 		conn, err := s.listener.Accept()

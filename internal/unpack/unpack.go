@@ -26,6 +26,8 @@ type Archive struct {
 	// SHA256, in hexadecimal, and Bytes must match the compressed file.
 	SHA256 string
 	Bytes  model.Size
+	// Streamed stands in for both, when the archive is sent while it is built. Only gzip's checksum then vouches for it.
+	Streamed bool
 	// Files, which counts links, and UnpackedBytes bound what it expands to.
 	Files         int
 	UnpackedBytes model.Size
@@ -83,6 +85,9 @@ func (a Archive) fill(ctx context.Context, dir string) error {
 }
 
 func (a Archive) download(ctx context.Context, w io.Writer) error {
+	if a.Streamed {
+		return a.Fetch(ctx, w)
+	}
 	sum := sha256.New()
 	counted := &boundedWriter{w: io.MultiWriter(sum, w), limit: a.Bytes}
 	if err := a.Fetch(ctx, counted); err != nil {

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"mend/internal/model"
+	"mend/internal/ui"
+	"mend/internal/wire"
+)
+
+type folderLogCmd struct {
+	folderArg
+	Path  model.Path `arg:"" optional:"" help:"Only the commits that changed this file or directory."`
+	Rev   model.Rev  `placeholder:"REV" help:"Start at this revision."`
+	Limit int        `short:"n" default:"50" placeholder:"N" help:"List at most this many (default: 50)."`
+}
+
+func (c folderLogCmd) Validate() error {
+	if c.Limit < 1 {
+		return errors.New("--limit must be at least 1")
+	}
+	return nil
+}
+
+func (c folderLogCmd) Run(ctx context.Context, a *app) error {
+	req := wire.LogRequest{SourcePath: wire.SourcePath{SourceRef: c.ref(), Path: c.Path}, Rev: c.Rev, Limit: c.Limit}
+	return report(ctx, a, wire.Log, req, func(log model.Log) {
+		if len(log.Commits) == 0 {
+			a.Infof("no commit of %s changed %q", c.ref(), c.Path)
+			return
+		}
+		var rows [][]string
+		for _, commit := range log.Commits {
+			rows = append(rows, []string{commit.ID.Short(), ui.Ago(commit.Time), commit.Author, commit.Subject()})
+		}
+		a.Table([]string{"COMMIT", "WHEN", "WHO", "WHAT"}, rows)
+		if !log.Next.IsZero() {
+			a.Hintf("there are older commits: add --rev %s", log.Next.Short())
+		}
+	})
+}
+
+type folderRestoreCmd struct {
+	folderArg
+	Rev     model.Rev     `arg:"" help:"The revision to bring back: a commit's id, or HEAD~N."`
+	Message model.Message `short:"m" placeholder:"MSG" help:"Say why, in the commit."`
+}
+
+func (c folderRestoreCmd) Run(ctx context.Context, a *app) error {
+	return report(ctx, a, wire.Restore, wire.RestoreRequest{SourceRef: c.ref(), Rev: c.Rev, Message: c.Message}, func(outcome model.Outcome) {
+		if !outcome.Committed {
+			a.Printf("Nothing changed: %s already holds the files of %s.", c.ref(), c.Rev)
+			return
+		}
+		a.Printf("Restored %s to %s: %s, in commit %s.", c.ref(), c.Rev, outcome.Summary(), outcome.Commit.Short())
+		if outcome.TooLarge {
+			a.Warnf("%s is too large to deliver: its %s, so sessions start without it", c.ref(), model.ReasonTooLarge())
+		}
+		hintRestore(a, c.ref(), outcome)
+	})
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"mend/internal/client"
+	"mend/internal/model"
+	"mend/internal/pull"
+	"mend/internal/settings"
+	"mend/internal/ui"
+	"mend/internal/wire"
+)
+
+type revFlag struct {
+	Rev model.Rev `placeholder:"REV" help:"An earlier revision: a commit's id, or HEAD~N. For owners."`
+}
+
+type folderCatCmd struct {
+	folderArg
+	Path model.Path `arg:"" help:"The file, as mend folder ls shows it."`
+	revFlag
+}
+
+// Run prints nothing before the server has vouched for all of the file.
+func (c folderCatCmd) Run(ctx context.Context, a *app) error {
+	var content bytes.Buffer
+	req := wire.ContentPath{ContentRef: wire.ContentRef{SourceRef: c.ref(), Rev: c.Rev}, Path: c.Path}
+	file, err := client.Fetch(ctx, a.client(), wire.Cat, req, &content)
+	switch {
+	case err != nil:
+		return err
+	case a.JSON:
+		return ui.PrintJSON(a.Console, struct {
+			model.File
+			Content []byte `json:"base64"`
+		}{file, append([]byte{}, content.Bytes()...)})
+	case ui.IsTerminal(a.Out):
+		return a.PrintText(content.String())
+	default:
+		_, err = content.WriteTo(a.Out)
+		return err
+	}
+}
+
+// destination is where a command writes files.
+type destination struct {
+	Dir   string `arg:"" help:"The directory to write in. It is made if need be, and its other files stay."`
+	Force bool   `help:"Overwrite files that differ."`
+}
+
+// fill runs a pull that an interrupt ends in good order, so that nothing half-written stays.
+func fill[T any](ctx context.Context, a *app, to destination, run func(context.Context, pull.Puller) (T, error)) (out T, err error) {
+	if to.Dir == "" {
+		return out, model.Invalid.Errorf("the directory's name is empty").WithHint("the current directory is .")
+	}
+	if strings.HasPrefix(to.Dir, "~") {
+		if to.Dir, err = settings.AbsPath(to.Dir); err != nil {
+			return out, err
+		}
+	}
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	return run(ctx, pull.Puller{Client: a.client(), Dir: to.Dir, Force: to.Force})
+}
+
+func printMerged(a *app, merged pull.Merged) {
+	if merged != (pull.Merged{}) {
+		a.Printf("Overwrote %s, and found %s up to date.", model.Count(merged.Overwritten, "file"), model.Count(merged.Unchanged, "file"))
+	}
+}
+
+type folderPullCmd struct {
+	folderArg
+	destination
+	revFlag
+}
+
+func (c folderPullCmd) Run(ctx context.Context, a *app) error {
+	pulled, err := fill(ctx, a, c.destination, func(ctx context.Context, puller pull.Puller) (pull.Pulled, error) {
+		return puller.Source(ctx, wire.ContentRef{SourceRef: c.ref(), Rev: c.Rev})
+	})
+	if err != nil {
+		return err
+	}
+	return ui.Report(a.Console, pulled, func() {
+		a.Printf("Pulled %s at %s into %s: %s, %s.", c.ref(), pulled.Commit.Short(), pulled.Dir, model.Count(pulled.Files, "file"), pulled.Bytes)
+		printMerged(a, pulled.Merged)
+	})
+}

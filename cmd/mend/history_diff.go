@@ -1,0 +1,92 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"mend/internal/client"
+	"mend/internal/model"
+	"mend/internal/ui"
+	"mend/internal/wire"
+)
+
+type folderDiffCmd struct {
+	folderArg
+	From  model.Rev  `arg:"" optional:"" help:"The older revision. Without one, the latest commit is shown."`
+	To    model.Rev  `arg:"" optional:"" help:"The newer revision (default: HEAD)."`
+	Path  model.Path `placeholder:"PATH" help:"Only this file or directory."`
+	Names bool       `help:"List the files, without their lines."`
+}
+
+func (c folderDiffCmd) Run(ctx context.Context, a *app) error {
+	req := wire.DiffRequest{SourcePath: wire.SourcePath{SourceRef: c.ref(), Path: c.Path}, From: c.From, To: c.To, NamesOnly: c.Names}
+	diff, err := client.Call(ctx, a.client(), wire.Diff, req)
+	if err != nil {
+		return err
+	}
+	if a.JSON {
+		return ui.PrintJSON(a.Console, diff)
+	}
+	var names [][]string
+	partial := diff.Truncated
+	for _, file := range diff.Files {
+		partial = partial || file.Omitted == model.OmitLargeDiff
+		if c.Names {
+			names = append(names, []string{string(file.Status), string(file.Path)})
+		} else if err := printFileDiff(a, file); err != nil {
+			return err
+		}
+	}
+	a.Table(nil, names)
+	a.Infof("%s", diff.Summary())
+	if partial {
+		a.Warnf("the diff is truncated: it shows at most %s and %s of lines", model.Count(model.MaxListing, "file"), model.MaxDiffOutput)
+		a.Hintf("narrow it with --path, or use git on a clone")
+	}
+	return nil
+}
+
+// printFileDiff writes Git's headers, so that git apply reads the result.
+func printFileDiff(a *app, file model.FileDiff) error {
+	before, after := diffLabel("a/", file.Path), diffLabel("b/", file.Path)
+	a.Printf("diff --git %s %s", before, after)
+	switch {
+	case file.Status == model.Added:
+		a.Printf("new file mode %s", file.Mode)
+		before = "/dev/null"
+	case file.Status == model.Removed:
+		a.Printf("deleted file mode %s", file.Before.Mode)
+		after = "/dev/null"
+	case file.Before.Mode != file.Mode:
+		a.Printf("old mode %s\nnew mode %s", file.Before.Mode, file.Mode)
+	}
+	if file.Before.ID != file.ID {
+		a.Printf("index %s..%s", file.Before.ID.Short(), file.ID.Short())
+	}
+	switch {
+	case file.Omitted == model.OmitBinary:
+		a.Printf("Binary files %s and %s differ", before, after)
+	case file.Omitted != "":
+		a.Printf("Files %s and %s differ, and there is too much to show", before, after)
+	case file.Hunks != "":
+		a.Printf("--- %s\n+++ %s", endLabel(before), endLabel(after))
+		return a.PrintHunks(file.Hunks)
+	}
+	return nil
+}
+
+func diffLabel(side string, path model.Path) string {
+	label := side + string(path)
+	if strings.ContainsAny(label, `"\`) {
+		return `"` + strings.NewReplacer(`"`, `\"`, `\`, `\\`).Replace(label) + `"`
+	}
+	return label
+}
+
+// endLabel shows patch where a name with spaces ends.
+func endLabel(label string) string {
+	if strings.Contains(label, " ") {
+		return label + "\t"
+	}
+	return label
+}

@@ -1,0 +1,152 @@
+package service
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strings"
+
+	"mend/gitstore"
+	"mend/gitstore/object"
+	"mend/internal/model"
+	"mend/internal/wire"
+	"mend/plan"
+)
+
+// Content is one tree that its caller may read, whatever is committed meanwhile. The caller closes it.
+type Content struct {
+	model.Content
+	reader *gitstore.Reader
+	// past is set for a tree that need not be the present one.
+	past bool
+}
+
+// OpenContent opens a source at its head or a revision, or as a launch received it. Members may read the
+// head and what launches received; any other revision is for owners.
+func (s *Service) OpenContent(ctx context.Context, who Actor, req wire.ContentRef) (*Content, error) {
+	open := s.openRevision
+	if req.Key != "" {
+		open = s.openReceived
+	}
+	c := &Content{past: req.Key != "" || req.Rev != ""}
+	var totals gitstore.Totals
+	err := open(ctx, who, req, c)
+	if err == nil {
+		totals, err = c.reader.Totals(c.Tree)
+	}
+	if err != nil {
+		c.Close()
+		return nil, err
+	}
+	c.Files, c.Bytes = totals.Files, totals.Bytes
+	return c, nil
+}
+
+func (s *Service) openRevision(ctx context.Context, who Actor, req wire.ContentRef, c *Content) error {
+	prefix, back, err := req.Rev.Split()
+	if err != nil {
+		return err
+	}
+	src, err := s.findSource(ctx, s.db.Queries, who, req.SourceRef)
+	if err != nil {
+		return err
+	}
+	var step gitstore.Step
+	if c.reader, step, err = src.open(); err != nil {
+		return err
+	}
+	// The refusal comes before any search, so that it says nothing of which commits exist.
+	if back > 0 || !strings.HasPrefix(step.ID.String(), prefix) {
+		if err := s.requireHistory(ctx, who, src.Kind); err != nil {
+			return err
+		}
+	}
+	if who.IsOwner() {
+		step, err = resolve(c.reader, req.SourceRef, req.Rev)
+	}
+	c.SourceRef, c.Commit, c.Tree = req.SourceRef, step.ID, step.Tree
+	return err
+}
+
+func (s *Service) openReceived(ctx context.Context, who Actor, req wire.ContentRef, c *Content) error {
+	if req.Name != "" || req.Rev != "" {
+		return model.Invalid.Errorf("give either a launch's key, or a source and a revision")
+	}
+	src, revision, err := s.findReceived(ctx, who, req.Key)
+	if err != nil {
+		return err
+	}
+	c.SourceRef, c.Commit, c.Tree = model.SourceRef{Kind: revision.Kind, Name: revision.Source}, revision.Commit, revision.Tree
+	c.reader, err = src.repo.Read()
+	return err
+}
+
+// Close releases the content.
+func (c *Content) Close() {
+	if c.reader != nil {
+		c.reader.Close()
+	}
+}
+
+// Stat returns the file or directory at a path.
+func (c *Content) Stat(path model.Path) (model.File, error) {
+	node, err := lookup(c.reader, c.Tree, wire.SourcePath{SourceRef: c.SourceRef, Path: path})
+	if c.past && model.KindOf(err) == model.NotFound {
+		err = model.NotFound.Errorf("%s has no %q in commit %s", c.SourceRef, path, c.Commit.Short())
+	}
+	if err != nil {
+		return model.File{}, err
+	}
+	return c.measure(path, node)
+}
+
+func (c *Content) measure(path model.Path, node object.Node) (file model.File, err error) {
+	file = model.File{Path: path, Mode: node.Mode, ID: node.ID}
+	if node.IsDir() {
+		totals, err := c.reader.Totals(node.ID)
+		file.Size = totals.Bytes
+		return file, err
+	}
+	file.Size, err = c.reader.Size(node.ID)
+	return file, err
+}
+
+// List returns the entries of one directory.
+func (c *Content) List(path model.Path) (model.Directory, error) {
+	dir, err := c.Stat(path)
+	if err != nil {
+		return model.Directory{}, err
+	}
+	if dir.Mode != object.ModeDir {
+		return model.Directory{}, model.Invalid.Errorf("%q is not a directory", path)
+	}
+	entries, err := c.reader.Tree(dir.ID)
+	if err != nil {
+		return model.Directory{}, err
+	}
+	isFile := func(e object.TreeEntry) bool { return !e.IsDir() }
+	entries = append(slices.DeleteFunc(slices.Clone(entries), isFile), slices.DeleteFunc(entries, object.TreeEntry.IsDir)...)
+	out := model.Directory{Total: len(entries), Truncated: len(entries) > model.MaxListing}
+	out.Entries, err = each(entries[:min(len(entries), model.MaxListing)], func(e object.TreeEntry) (model.File, error) {
+		return c.measure(path.Join(e.Name), e.Node)
+	})
+	return out, err
+}
+
+// WriteFile writes a file's content, or a link's target. If it fails, what it wrote is not to be trusted.
+func (c *Content) WriteFile(w io.Writer, path model.Path) (model.File, error) {
+	file, err := c.Stat(path)
+	if err != nil {
+		return file, err
+	}
+	if file.Mode == object.ModeDir {
+		return file, model.Invalid.Errorf("%q is a directory", "./"+path).WithHint("mend %s ls %s", c.Kind, c.Name)
+	}
+	return file, c.reader.WriteBlob(w, file.ID)
+}
+
+// WriteArchive streams the tree as a gzipped tar, whatever its size.
+func (c *Content) WriteArchive(ctx context.Context, w io.Writer) error {
+	_, err := plan.Write(ctx, w, c.reader, c.Tree)
+	return err
+}

@@ -1,0 +1,168 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"mend/gitstore"
+	"mend/gitstore/object"
+	"mend/internal/model"
+	"mend/internal/wire"
+)
+
+// requireHistory refuses a member, because history holds deleted files.
+func (s *Service) requireHistory(ctx context.Context, who Actor, kind model.Kind) error {
+	return s.requireOwner(ctx, who, "read the history of "+kind.Policy().Plural)
+}
+
+// openHistory returns a view of a source, which the caller closes, to someone who may read all of it.
+func (s *Service) openHistory(ctx context.Context, who Actor, ref model.SourceRef) (*gitstore.Reader, error) {
+	src, err := s.findSource(ctx, s.db.Queries, who, ref)
+	if err == nil {
+		err = s.requireHistory(ctx, who, ref.Kind)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return src.repo.Read()
+}
+
+// UploadPack lets git clone or fetch a source.
+func (s *Service) UploadPack(ctx context.Context, who Actor, ref model.SourceRef, git io.ReadWriter) error {
+	reader, err := s.openHistory(ctx, who, ref)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	return reader.UploadPack(ctx, git)
+}
+
+// cloneURL is empty for someone who may not clone.
+func (s *Service) cloneURL(who Actor, src source) string {
+	if !who.IsOwner() {
+		return ""
+	}
+	return fmt.Sprintf("ssh://%s@%s/%s/%s.git", who.Org, s.config.PublicSSH, src.policy().Plural, src.Name)
+}
+
+// resolve finds a revision on the branch. It never looks an id up in the store, which may hold what no commit names.
+func resolve(reader *gitstore.Reader, ref model.SourceRef, rev model.Rev) (gitstore.Step, error) {
+	prefix, back, err := rev.Split()
+	if err != nil {
+		return gitstore.Step{}, err
+	}
+	missing := model.NotFound.Errorf("%s has no revision %s", ref, rev).WithHint("mend %s log %s", ref.Kind, ref.Name)
+	start := reader.Head()
+	if prefix != "" {
+		matches, err := commitsStarting(reader, prefix)
+		switch {
+		case err != nil:
+			return gitstore.Step{}, err
+		case len(matches) == 0:
+			return gitstore.Step{}, missing
+		case len(matches) > 1:
+			return gitstore.Step{}, model.Invalid.Errorf("several commits of %s start with %s", ref, prefix).WithHint("give more of the id")
+		}
+		start = matches[0]
+	}
+	for step, err := range reader.History(start) {
+		if back--; err != nil || back < 0 {
+			return step, err
+		}
+	}
+	return gitstore.Step{}, missing
+}
+
+func commitsStarting(reader *gitstore.Reader, prefix string) (matches []object.ID, _ error) {
+	for step, err := range reader.History(reader.Head()) {
+		if err != nil {
+			return nil, err
+		}
+		if id := step.ID.String(); id == prefix {
+			return []object.ID{step.ID}, nil
+		} else if strings.HasPrefix(id, prefix) {
+			matches = append(matches, step.ID)
+		}
+	}
+	return matches, nil
+}
+
+func describeCommit(step gitstore.Step) model.Commit {
+	text, _ := splitMessage(step.Message)
+	return model.Commit{
+		ID: step.ID, Parent: step.Parent, Tree: step.Tree, Author: step.Author, Time: step.Time, Message: text,
+		Action: model.Action(trailer(step.Message, actionTrailer)), Door: model.Door(trailer(step.Message, doorTrailer)),
+	}
+}
+
+// Log returns one page of a source's history.
+func (s *Service) Log(ctx context.Context, who Actor, req wire.LogRequest) (model.Log, error) {
+	reader, err := s.openHistory(ctx, who, req.SourceRef)
+	if err != nil {
+		return model.Log{}, err
+	}
+	defer reader.Close()
+	from, err := resolve(reader, req.SourceRef, req.Rev)
+	if err != nil {
+		return model.Log{}, err
+	}
+	log, limit := model.Log{Commits: []model.Commit{}}, min(cmp.Or(max(req.Limit, 0), model.MaxListing), model.MaxListing)
+	for step, err := range reader.History(from.ID) {
+		var keep bool
+		if err == nil {
+			keep, err = touches(reader, step, req.Path)
+		}
+		switch err = cmp.Or(err, ctx.Err()); {
+		case err != nil:
+			return model.Log{}, err
+		case keep && len(log.Commits) == limit:
+			log.Next = step.ID
+			return log, nil
+		case keep:
+			log.Commits = append(log.Commits, describeCommit(step))
+		}
+	}
+	return log, nil
+}
+
+// touches reports whether a commit changed anything at or under a path. Every commit touches the root.
+func touches(reader *gitstore.Reader, step gitstore.Step, path model.Path) (bool, error) {
+	if path == "" {
+		return true, nil
+	}
+	parent, err := parentOf(reader, step)
+	if err != nil {
+		return false, err
+	}
+	before, err := reader.Lookup(parent.Tree, path)
+	if err != nil {
+		return false, err
+	}
+	after, err := reader.Lookup(step.Tree, path)
+	return before != after, err
+}
+
+// parentOf returns the zero Step, whose tree is empty, for the first commit.
+func parentOf(reader *gitstore.Reader, step gitstore.Step) (parent gitstore.Step, err error) {
+	if parent.ID = step.Parent; !parent.ID.IsZero() {
+		parent.Commit, err = reader.Commit(parent.ID)
+	}
+	return parent, err
+}
+
+// Restore commits the tree of an earlier revision. What it replaces stays in the history.
+func (s *Service) Restore(ctx context.Context, who Actor, req wire.RestoreRequest) (model.Outcome, error) {
+	if req.Rev == "" {
+		return model.Outcome{}, model.Invalid.Errorf("name the revision to restore").WithHint("mend %s log %s", req.Kind, req.Name)
+	}
+	return s.edit(ctx, who, req.SourceRef, func(stage *gitstore.Stage) change {
+		old, err := resolve(stage.Reader, req.SourceRef, req.Rev)
+		return change{
+			verb: "restore", summary: "Restore " + old.ID.Short(), message: req.Message,
+			tree: func(gitstore.Step) (object.ID, error) { return old.Tree, err },
+		}
+	})
+}

@@ -1,0 +1,53 @@
+package wire
+
+import "mend/internal/model"
+
+// The history of a source, and its content at any point of that.
+var (
+	Log     = Op[LogRequest, model.Log]{"source.log"}
+	Diff    = Op[DiffRequest, model.Diff]{"source.diff"}
+	Restore = Op[RestoreRequest, model.Outcome]{"source.restore"}
+	// Cat sends a file as data frames, before its reply.
+	Cat = Op[ContentPath, model.File]{"content.cat"}
+	// Pull sends a model.Content as an end frame, and then a gzipped tar of any size as data frames.
+	Pull = Op[ContentRef, None]{"content.pull"}
+
+	ShowSnapshot = Op[SnapshotRef, model.Snapshot]{"snapshot.show"}
+)
+
+// A LogRequest asks for the commits from Rev back. With a Path, it keeps those that changed something there.
+type LogRequest struct {
+	SourcePath
+	Rev model.Rev `json:"rev,omitempty"`
+	// Limit is at most, and by default, model.MaxListing.
+	Limit int `json:"limit,omitempty"`
+}
+
+// A DiffRequest compares two commits, at or under Path. To is by default the head, and From the parent of To.
+type DiffRequest struct {
+	SourcePath
+	From model.Rev `json:"from,omitempty"`
+	To   model.Rev `json:"to,omitempty"`
+	// NamesOnly leaves the hunks out.
+	NamesOnly bool `json:"names_only,omitempty"`
+}
+
+// A RestoreRequest asks for a new commit with the tree of Rev.
+type RestoreRequest struct {
+	model.SourceRef
+	Rev     model.Rev     `json:"rev"`
+	Message model.Message `json:"message,omitempty"`
+}
+
+// A ContentRef picks a tree: a source at a revision or, with Key alone, one source of one launch.
+type ContentRef struct {
+	model.SourceRef
+	Rev model.Rev        `json:"rev,omitempty"`
+	Key model.ArchiveKey `json:"key,omitempty"`
+}
+
+// A ContentPath picks a file of such a tree.
+type ContentPath struct {
+	ContentRef
+	Path model.Path `json:"path"`
+}
