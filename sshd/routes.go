@@ -27,6 +27,14 @@ func (s subsystem) routes() []wire.Route {
 		stream(s, wire.Pull, s.pull),
 		call(s, wire.ShowSnapshot, svc.ShowSnapshot),
 
+		fetch(s, wire.AddReference, svc.AddReference),
+		fetch(s, wire.RefreshReference, svc.RefreshReference),
+		call(s, wire.TrustHost, svc.TrustHost),
+		call(s, wire.ShowGitAccess, svc.ShowGitAccess),
+		call(s, wire.EnsureGitKey, svc.EnsureGitKey),
+		call(s, wire.SetGitToken, svc.SetGitToken),
+		call(s, wire.RemoveGitToken, svc.RemoveGitToken),
+
 		call(s, wire.CreateProject, svc.CreateProject),
 		call(s, wire.SetProject, svc.SetProject),
 		call(s, wire.ListProjects, svc.ListProjects),

@@ -22,15 +22,17 @@ type cli struct {
 	JSON    bool             `help:"Print the result as JSON."`
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Serve    serveCmd    `cmd:"" group:"Server" help:"Run the server."`
-	Admin    adminCmd    `cmd:"" group:"Server" help:"Check, tidy, back up and restore a server, on its machine."`
-	Login    loginCmd    `cmd:"" group:"People" help:"Sign in to a server, and remember it."`
-	Whoami   whoamiCmd   `cmd:"" group:"People" help:"Show who the server takes you for."`
-	Member   memberCmd   `cmd:"" group:"People" help:"Add and list the organization's members."`
-	Folder   folderCmd   `cmd:"" group:"Context" help:"Keep directories that agents should see."`
-	Project  projectCmd  `cmd:"" group:"Context" help:"Choose what a project's sessions receive."`
-	Session  sessionCmd  `cmd:"" group:"Sessions" help:"Run agents, and see what they received."`
-	Snapshot snapshotCmd `cmd:"" group:"Sessions" help:"Show and export what a past launch received."`
+	Serve     serveCmd     `cmd:"" group:"Server" help:"Run the server."`
+	Admin     adminCmd     `cmd:"" group:"Server" help:"Check, tidy, back up and restore a server, on its machine."`
+	Login     loginCmd     `cmd:"" group:"People" help:"Sign in to a server, and remember it."`
+	Whoami    whoamiCmd    `cmd:"" group:"People" help:"Show who the server takes you for."`
+	Member    memberCmd    `cmd:"" group:"People" help:"Add and list the organization's members."`
+	GitAccess gitAccessCmd `cmd:"" group:"People" help:"Give the server your own access to upstream repositories."`
+	Folder    folderCmd    `cmd:"" group:"Context" help:"Keep directories that agents should see."`
+	Reference referenceCmd `cmd:"" group:"Context" help:"Keep upstream repositories that agents should read."`
+	Project   projectCmd   `cmd:"" group:"Context" help:"Choose what a project's sessions receive."`
+	Session   sessionCmd   `cmd:"" group:"Sessions" help:"Run agents, and see what they received."`
+	Snapshot  snapshotCmd  `cmd:"" group:"Sessions" help:"Show and export what a past launch received."`
 }
 
 // The exit statuses. An exitStatus error carries any other.

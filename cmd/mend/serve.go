@@ -16,6 +16,7 @@ import (
 	"mend/internal/admin"
 	"mend/internal/datadir"
 	"mend/internal/model"
+	"mend/internal/netguard"
 	"mend/internal/service"
 	"mend/internal/sshkey"
 	"mend/internal/ui"
@@ -28,12 +29,13 @@ const stopTimeout = 30 * time.Second
 
 type serveCmd struct {
 	dataFlag
-	SSH          string        `name:"ssh" default:"127.0.0.1:2222" placeholder:"ADDR" help:"Listen for SSH here (${default})."`
-	HTTP         string        `name:"http" default:"127.0.0.1:8080" placeholder:"ADDR" help:"Listen for HTTP here (${default})."`
-	PublicURL    publicURL     `name:"public-url" placeholder:"URL" help:"Where others reach the HTTP address, as behind a TLS proxy."`
-	PublicSSH    publicSSH     `name:"public-ssh" placeholder:"HOST:PORT" help:"Where others reach the SSH address."`
-	Tenancy      model.Tenancy `env:"MEND_TENANCY" enum:"single,multi" default:"single" help:"Hold one organization (single) or several (multi)."`
-	ArchiveCache cacheSize     `default:"4GiB" placeholder:"SIZE" help:"Keep at most this much of built archives (${default})."`
+	SSH          string             `name:"ssh" default:"127.0.0.1:2222" placeholder:"ADDR" help:"Listen for SSH here (${default})."`
+	HTTP         string             `name:"http" default:"127.0.0.1:8080" placeholder:"ADDR" help:"Listen for HTTP here (${default})."`
+	PublicURL    publicURL          `name:"public-url" placeholder:"URL" help:"Where others reach the HTTP address, as behind a TLS proxy."`
+	PublicSSH    publicSSH          `name:"public-ssh" placeholder:"HOST:PORT" help:"Where others reach the SSH address."`
+	Tenancy      model.Tenancy      `env:"MEND_TENANCY" enum:"single,multi" default:"single" help:"Hold one organization (single) or several (multi)."`
+	ArchiveCache cacheSize          `default:"4GiB" placeholder:"SIZE" help:"Keep at most this much of built archives (${default})."`
+	AllowedHosts netguard.AllowList `name:"source-allowed-hosts" env:"MEND_SOURCE_ALLOWED_HOSTS" placeholder:"HOST,..." help:"Private hosts or CIDR ranges that every owner may fetch from."`
 	firstStart
 }
 
@@ -71,7 +73,7 @@ func (c *serveCmd) Run(ctx context.Context, a *app) (err error) {
 
 	log := newLogger(a)
 	svc, err := service.Open(ctx, service.Config{
-		Data: data, Log: log, Tenancy: c.Tenancy, ArchiveCache: model.Size(c.ArchiveCache),
+		Data: data, Log: log, Tenancy: c.Tenancy, ArchiveCache: model.Size(c.ArchiveCache), AllowedHosts: c.AllowedHosts,
 		PublicURL: c.PublicURL.or(httpListener), PublicSSH: c.PublicSSH.or(sshListener),
 	})
 	if err != nil {

@@ -40,6 +40,8 @@ type (
 	Workspace = JSON[*model.Workspace]
 	// Revision is one source of a launch.
 	Revision = JSON[model.Revision]
+	// FetchFailure is why the latest refresh of a reference failed.
+	FetchFailure = JSON[*model.FetchFailure]
 )
 
 // JSON is a column that no query looks into.

@@ -29,6 +29,29 @@ type Audit struct {
 	Detail  string
 }
 
+type GitKey struct {
+	AccountID model.AccountID
+	PublicKey string
+	Sealed    []byte
+}
+
+type GitToken struct {
+	AccountID model.AccountID
+	Host      model.Host
+	Login     string
+	Sealed    []byte
+	CreatedAt time.Time
+}
+
+type HostKey struct {
+	OrgID              model.OrgID
+	Host               model.Host
+	KeyType            string
+	Fingerprint        string
+	OfferedKeyType     string
+	OfferedFingerprint string
+}
+
 type Launch struct {
 	ID        model.SnapshotID
 	SessionID model.SessionID
@@ -103,4 +126,13 @@ type Source struct {
 	AuditedHead string
 	Purge       PurgeState
 	CreatedAt   time.Time
+}
+
+type Upstream struct {
+	SourceID  model.SourceID
+	URL       model.RepoURL
+	Ref       model.RefName
+	Path      model.Path
+	FetchedAt time.Time
+	Failure   FetchFailure
 }

@@ -12,7 +12,7 @@ sql:
         emit_pointers_for_null_types: true
         omit_sqlc_version: true
         query_parameter_limit: 3
-        rename: { ssh_key: SSHKey }
+        rename: { ssh_key: SSHKey, url: URL }
         overrides:
           - { column: "orgs.id", go_type: mend/internal/model.OrgID }
           - { column: "*.org_id", go_type: mend/internal/model.OrgID }
@@ -40,6 +40,11 @@ sql:
           - { column: "launch_sources.archive_key", go_type: mend/internal/model.ArchiveKey }
           - { column: "launch_sources.revision", go_type: { type: Revision } }
           - { column: "launch_sources.delivery", go_type: mend/internal/model.Delivery }
+          - { column: "upstreams.url", go_type: mend/internal/model.RepoURL }
+          - { column: "upstreams.ref", go_type: mend/internal/model.RefName }
+          - { column: "upstreams.path", go_type: mend/internal/model.Path }
+          - { column: "upstreams.failure", go_type: { type: FetchFailure } }
+          - { column: "*.host", go_type: mend/internal/model.Host }
           - { column: "audit.actor", go_type: mend/internal/model.Name }
           - { column: "audit.subject", go_type: mend/internal/model.Name }
           - { column: "audit.door", go_type: mend/internal/model.Door }

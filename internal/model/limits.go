@@ -1,5 +1,7 @@
 package model
 
+import "time"
+
 // Every limit is inclusive. Input past one is refused with a message that names it.
 const (
 	MaxNameLength  = 64
@@ -17,6 +19,8 @@ const (
 
 	MaxReferenceFiles      = 500_000
 	MaxReferenceSize  Size = 4 << 30
+	MaxFetchTime           = 10 * time.Minute
+	MaxTokenSize           = 8 << 10
 
 	// MaxListing is how many files a listing holds before it says that it is truncated.
 	MaxListing = 5000

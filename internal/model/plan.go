@@ -24,6 +24,8 @@ type Revision struct {
 	ReadOnly    bool      `json:"read_only"`
 	Commit      object.ID `json:"commit"`
 	Tree        object.ID `json:"tree"`
+	// Upstream is set for a reference.
+	Upstream *Upstream `json:"upstream,omitempty"`
 }
 
 // A PlanSource is one archive of a plan: a gzipped tar with the tree at its root.

@@ -33,6 +33,8 @@ type Source struct {
 	SelectedBy  []Name    `json:"selected_by"`
 	// CloneURL is given to those who may clone.
 	CloneURL string `json:"clone_url,omitempty"`
+	// Upstream is set for a reference.
+	Upstream *Upstream `json:"upstream,omitempty"`
 	// Problem is set, and the content's fields are zero, when the repository cannot be read.
 	Problem string `json:"problem,omitempty"`
 }

@@ -39,6 +39,9 @@ func (n Note) Text() string {
 			text.WriteString(": " + literal(string(source.Description)))
 		}
 		text.WriteString("\n")
+		if source.Upstream != nil {
+			writeUpstream(&text, *source.Upstream)
+		}
 	}
 	if len(n.LeftOut) > 0 {
 		text.WriteString("\nThese were selected but left out. Say so if your task needs one.\n\n")
@@ -49,6 +52,22 @@ func (n Note) Text() string {
 	}
 	return text.String()
 }
+
+func writeUpstream(text *strings.Builder, u model.Upstream) {
+	part := "The files"
+	if u.Path != "" {
+		part = "The directory " + literal(string(u.Path))
+	}
+	fmt.Fprintf(text, "  - %s of %s at commit %s, fetched %s, without history.\n",
+		part, literal(string(u.URL)), literal(u.Version()), u.FetchedAt.UTC().Format("2006-01-02 15:04 UTC"))
+	for _, omission := range u.Omissions {
+		omission.Paths = omission.Paths[:min(len(omission.Paths), maxExamples)]
+		fmt.Fprintf(text, "  - %s: %s.\n", omission.Summary(), omission.Examples(literal))
+	}
+}
+
+// maxExamples is how many omitted paths are worth an agent's attention.
+const maxExamples = 5
 
 // importSign matches an @ that Claude Code could take for the start of a file to import.
 var importSign = regexp.MustCompile(`(^|[\s\p{Z}\x{feff}])@`)

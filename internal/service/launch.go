@@ -39,7 +39,7 @@ func (s *Service) plan(ctx context.Context, who Actor, req wire.Launch) (model.P
 	if err != nil {
 		return model.Plan{}, err
 	}
-	choices, err := each(mounts, func(row db.ProjectMountsRow) (plan.Choice, error) { return s.choose(who, row) })
+	choices, err := each(mounts, func(row db.ProjectMountsRow) (plan.Choice, error) { return s.choose(ctx, who, row) })
 	if err != nil {
 		return model.Plan{}, err
 	}
@@ -68,7 +68,7 @@ func (s *Service) plan(ctx context.Context, who Actor, req wire.Launch) (model.P
 	})
 }
 
-func (s *Service) choose(who Actor, row db.ProjectMountsRow) (plan.Choice, error) {
+func (s *Service) choose(ctx context.Context, who Actor, row db.ProjectMountsRow) (plan.Choice, error) {
 	m, src := mount(row), s.source(who.Org, row.Source)
 	choice := plan.Choice{Key: model.NewID[model.ArchiveKey](), Revision: model.Revision{
 		Name: m.Name, Kind: m.Kind, Source: m.Source, Description: src.Description, Path: m.Path, ReadOnly: m.ReadOnly,
@@ -83,7 +83,8 @@ func (s *Service) choose(who Actor, row db.ProjectMountsRow) (plan.Choice, error
 		reader.Close()
 	}
 	choice.Content, choice.Revision.Commit, choice.Revision.Tree = src.content(head.Tree), head.ID, head.Tree
-	return choice, nil
+	choice.Revision.Upstream, err = s.upstreamOf(ctx, src, head)
+	return choice, err
 }
 
 func insertChoices(ctx context.Context, q *db.Queries, launch model.SnapshotID, choices []plan.Choice) error {

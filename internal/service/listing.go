@@ -47,11 +47,15 @@ func (s *Service) describe(ctx context.Context, src source) (model.Source, error
 	}
 	out := model.Source{ID: src.ID, Kind: src.Kind, Name: src.Name, Description: src.Description, SelectedBy: append([]model.Name{}, projects...)}
 	head, totals, err := src.measure()
-	if model.KindOf(err) == model.Damaged {
+	switch {
+	case model.KindOf(err) == model.Damaged:
 		out.Problem = err.Error()
-		return out, nil
+	case err != nil:
+		return out, err
+	default:
+		out.Commit, out.Tree, out.UpdatedAt, out.Files, out.Bytes = head.ID, head.Tree, head.Time, totals.Files, totals.Bytes
 	}
-	out.Commit, out.Tree, out.UpdatedAt, out.Files, out.Bytes = head.ID, head.Tree, head.Time, totals.Files, totals.Bytes
+	out.Upstream, err = s.upstreamOf(ctx, src, head)
 	return out, err
 }
 

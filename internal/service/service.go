@@ -14,6 +14,8 @@ import (
 	"mend/internal/datadir"
 	"mend/internal/db"
 	"mend/internal/model"
+	"mend/internal/netguard"
+	"mend/internal/seal"
 	"mend/plan"
 )
 
@@ -27,6 +29,8 @@ type Config struct {
 	PublicSSH string
 	// ArchiveCache is the most that cached archives take on disk.
 	ArchiveCache model.Size
+	// AllowedHosts are the private hosts that every owner may fetch from.
+	AllowedHosts netguard.AllowList
 }
 
 // A Service is one server's state, and all that can be done with it. It is safe for concurrent use.
@@ -38,6 +42,7 @@ type Service struct {
 	archives *plan.Dir
 	planner  *plan.Planner
 	signer   plan.Signer
+	sealer   seal.Sealer
 	running  supervisors
 	upkeep   upkeep
 
@@ -52,6 +57,13 @@ func Open(ctx context.Context, config Config) (_ *Service, err error) {
 		return nil, err
 	}
 	if s.signer, err = config.Data.Key(datadir.URLSigningKey); err != nil {
+		return nil, err
+	}
+	sealingKey, err := config.Data.Key(datadir.SealingKey)
+	if err != nil {
+		return nil, err
+	}
+	if s.sealer, err = seal.New(sealingKey); err != nil {
 		return nil, err
 	}
 	if s.store, err = gitstore.Open(config.Data.Store()); err != nil {
@@ -78,6 +90,8 @@ func (s *Service) Close() error {
 	return s.db.Close()
 }
 
+const nothingChanged = "; nothing was changed"
+
 // Explain returns what a client may be told of a failure. One that Mend did not foresee may name the
 // server's files, so it goes to the log instead.
 func (s *Service) Explain(ctx context.Context, operation string, err error) *model.Error {
@@ -95,7 +109,7 @@ func (s *Service) Explain(ctx context.Context, operation string, err error) *mod
 	case foreseen:
 		return failure
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), errors.Is(err, syscall.EFBIG), db.IsFull(err):
-		return model.Unavailable.Errorf("the server's disk is full; nothing was changed").WithHint("try again once its operator has made room")
+		return model.Unavailable.Errorf("the server's disk is full%s", nothingChanged).WithHint("try again once its operator has made room")
 	default:
 		return model.Internal.Errorf("the server failed at %s", operation).WithHint("its log says why")
 	}

@@ -48,6 +48,20 @@ func (p *Progress) Set(done, total model.Size) {
 	_ = p.bar.Set64(int64(min(done, total-1)))
 }
 
+// Status shows a line about work whose size is not known.
+func (p *Progress) Status(text string) {
+	if !p.visible || time.Now().Before(p.from) {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.bar == nil {
+		p.bar = progressbar.NewOptions(-1, progressbar.OptionSetWriter(p.console.Err), progressbar.OptionSpinnerType(14),
+			progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionSetElapsedTime(false), progressbar.OptionClearOnFinish())
+	}
+	p.bar.Describe(p.label + ": " + model.Escape(text))
+}
+
 // Describe changes the words beside the bar.
 func (p *Progress) Describe(label string) {
 	p.mu.Lock()

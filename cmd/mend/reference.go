@@ -1,0 +1,174 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"mend/internal/client"
+	"mend/internal/model"
+	"mend/internal/sshdial"
+	"mend/internal/ui"
+	"mend/internal/wire"
+)
+
+type referenceCmd struct {
+	Add     referenceAddCmd     `cmd:"" help:"Fetch an upstream repository for agents to read."`
+	List    referenceListCmd    `cmd:"" help:"List the organization's references."`
+	Refresh referenceRefreshCmd `cmd:"" help:"Fetch a reference again."`
+	Trust   referenceTrustCmd   `cmd:"" help:"Accept the new key of an upstream's SSH host."`
+	Rm      referenceRmCmd      `cmd:"" help:"Remove a reference, and take it from the projects that select it."`
+}
+
+type referenceArg struct {
+	Name model.Name `arg:"" help:"The reference's name."`
+}
+
+func (r referenceArg) ref() model.SourceRef {
+	return model.SourceRef{Kind: model.Reference, Name: r.Name}
+}
+
+type referenceAddCmd struct {
+	URL         model.RepoURL `arg:"" help:"An https, http or ssh URL, or USER@HOST:PATH."`
+	Name        model.Name    `placeholder:"NAME" help:"Its name, if not the repository's."`
+	Ref         model.RefName `placeholder:"REF" help:"A branch, a tag or a full commit id, if not the default branch."`
+	Path        model.Path    `placeholder:"SUBDIR" help:"Take only this directory."`
+	Project     model.Name    `placeholder:"PROJECT" help:"Also select it for this project."`
+	Description model.Line    `placeholder:"TEXT" help:"One line that tells agents what it is."`
+}
+
+func (c referenceAddCmd) Run(ctx context.Context, a *app) error {
+	req := wire.NewReference{Origin: model.Origin{URL: c.URL, Ref: c.Ref, Path: c.Path}, Name: c.Name, Description: c.Description, Project: c.Project}
+	return runFetch(ctx, a, c.URL, wire.AddReference, req, func(fetched model.Fetch) {
+		added := fetched.Source
+		a.Printf("Added %s at %s: %s, %s.", added.Ref(), added.Upstream.Version(), model.Count(added.Files, "file"), added.Bytes)
+		if c.Project == "" {
+			a.Hintf("give it to a project with: mend project select PROJECT --reference %s", added.Name)
+			return
+		}
+		a.Printf("Selected it for the next sessions of %s: %s, read-only.", c.Project, added.Kind.Policy().MountPath(added.Name))
+	})
+}
+
+type referenceRefreshCmd struct{ referenceArg }
+
+func (c referenceRefreshCmd) Run(ctx context.Context, a *app) error {
+	before, err := client.Call(ctx, a.client(), wire.ShowSource, c.ref())
+	if err != nil {
+		return err
+	}
+	return runFetch(ctx, a, before.Upstream.URL, wire.RefreshReference, wire.ReferenceRef{Name: c.Name}, func(fetched model.Fetch) {
+		if now := fetched.Source.Upstream.Version(); fetched.Committed {
+			a.Printf("Refreshed %s from %s to %s: %s.", c.ref(), before.Upstream.Commit.Short(), now, fetched.Summary())
+		} else {
+			a.Printf("The %s is up to date, at %s.", c.ref(), now)
+		}
+	})
+}
+
+// runFetch lends the server the person's ssh-agent only for an SSH upstream, on a connection that ends
+// with the call.
+func runFetch[Req any](ctx context.Context, a *app, url model.RepoURL, op wire.Op[Req, model.Fetch], req Req, text func(model.Fetch)) error {
+	endpoint, err := url.Endpoint()
+	if err != nil {
+		return err
+	}
+	server := a.client()
+	if endpoint.Scheme == model.SSH {
+		server = &client.Client{Dial: func(ctx context.Context) (io.ReadWriteCloser, error) { return a.dialWith(ctx, sshdial.ForwardAgent) }}
+	}
+	progress := a.Progress("fetching")
+	server.OnProgress = progress.Status
+	fetched, err := client.Call(ctx, server, op, req)
+	progress.Close()
+	_ = server.Close() // the reply has been read
+	if err != nil {
+		return err
+	}
+	defer warnAboutFetch(a, fetched)
+	return ui.Report(a.Console, fetched, func() { text(fetched) })
+}
+
+func warnAboutFetch(a *app, fetched model.Fetch) {
+	if key := fetched.NewHostKey; key != nil {
+		a.Infof("remembered the host key of %s: %s", key.Host, key.Fingerprint)
+	}
+	for _, gap := range fetched.Source.Upstream.Omissions {
+		a.Warnf("%s: %s", gap.Summary(), gap.Examples(model.Escape))
+	}
+	if fetched.TooLarge {
+		a.Warnf("%s will be left out of sessions: its %s", fetched.Source.Ref(), model.ReasonTooLarge())
+		a.Hintf("remove it, and add one directory of it with --path SUBDIR")
+	}
+}
+
+type referenceListCmd struct{}
+
+func (referenceListCmd) Run(ctx context.Context, a *app) error {
+	return report(ctx, a, wire.ListSources, wire.OfKind{Kind: model.Reference}, func(references []model.Source) {
+		if len(references) == 0 {
+			a.Infof("there are no references yet")
+			a.Hintf("an owner adds one with: mend reference add URL")
+			return
+		}
+		var rows [][]string
+		for _, r := range references {
+			content, from := []string{r.Upstream.Version(), humanize.Comma(int64(r.Files)), r.Bytes.String()}, string(r.Upstream.URL)
+			if r.Problem != "" {
+				content = []string{"unreadable", blankCell, blankCell}
+			}
+			if r.Upstream.Path != "" {
+				from += " (" + string(r.Upstream.Path) + ")"
+			}
+			rows = append(rows, slices.Concat([]string{string(r.Name)}, content, []string{ui.Ago(r.Upstream.FetchedAt), nameCell(r.SelectedBy), from}))
+		}
+		a.Table([]string{"NAME", "COMMIT", "FILES", "SIZE", "FETCHED", "SELECTED BY", "FROM"}, rows)
+		for _, r := range references {
+			if r.Problem != "" {
+				a.Warnf("%s cannot be read: %s", r.Ref(), r.Problem)
+			}
+			if failure := r.Upstream.Failure; failure != nil {
+				a.Warnf("a refresh of %s failed %s, so it keeps its earlier files: %s", r.Ref(), ui.Ago(failure.At), failure.Message)
+			}
+		}
+	})
+}
+
+type referenceTrustCmd struct {
+	Host        model.Host          `arg:"" help:"HOST or HOST:PORT, as the refusal names it."`
+	Fingerprint sshdial.Fingerprint `arg:"" optional:"" help:"Accept only this key."`
+}
+
+func (c referenceTrustCmd) Run(ctx context.Context, a *app) error {
+	return report(ctx, a, wire.TrustHost, wire.Trust{Host: c.Host, Fingerprint: string(c.Fingerprint)}, func(key model.HostKey) {
+		a.Printf("The host key of %s is now %s.", key.Host, key.Fingerprint)
+	})
+}
+
+type referenceRmCmd struct {
+	referenceArg
+	Yes bool `short:"y" help:"Do not ask."`
+}
+
+func (c referenceRmCmd) Run(ctx context.Context, a *app) error {
+	if !c.Yes && a.Interactive() {
+		reference, err := client.Call(ctx, a.client(), wire.ShowSource, c.ref())
+		if err != nil {
+			return err
+		}
+		if err := a.Confirm(false, fmt.Sprintf("Remove %s%s?", c.ref(), takenFrom(reference))); err != nil {
+			return err
+		}
+	}
+	return report(ctx, a, wire.RemoveSource, c.ref(), func(removed model.Source) { a.Printf("Removed %s%s.", c.ref(), takenFrom(removed)) })
+}
+
+func takenFrom(reference model.Source) string {
+	if len(reference.SelectedBy) == 0 {
+		return ""
+	}
+	return ", taking it from " + model.And(reference.SelectedBy)
+}

@@ -1,0 +1,232 @@
+package gitstore
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha1"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	gitbinary "github.com/go-git/go-git/v5/utils/binary"
+
+	"mend/gitstore/object"
+	"mend/internal/model"
+)
+
+// These bound a fetched pack as a whole, even if only one directory of it is wanted.
+const (
+	maxFetchedObjects = 2 * model.MaxReferenceFiles
+	maxFetchedSize    = model.MaxReferenceSize
+	// maxFetchMemory bounds the content that one step of an import holds at once.
+	maxFetchMemory model.Size = 256 << 20
+)
+
+// A fetched is a pack from elsewhere, kept in staging while it is looked through. go-git's parser is not
+// used, because it holds each object in memory, at whatever size the pack declares.
+type fetched struct {
+	file *os.File
+	// tail appends to file: first the pack, then the objects that its deltas stand for.
+	tail    *appender
+	objects map[object.ID]fetchedEntry
+	// The deltas that are still to be applied, by what they apply to.
+	onOffset map[int64][]fetchedEntry
+	onID     map[object.ID][]fetchedEntry
+	deltas   int
+	expanded model.Size
+	// passedOver is set if a delta was too large to apply. That matters only if its file is wanted.
+	passedOver bool
+	progress   func(string)
+}
+
+// A fetchedEntry places an entry in the file: its header at offset, and its zlib stream from start to end.
+type fetchedEntry struct {
+	kind               object.Type
+	lfsPointer         bool
+	size               int64
+	offset, start, end int64
+}
+
+func malformed(format string, args ...any) error {
+	return model.Invalid.Errorf("the upstream sent a damaged pack: %s", fmt.Sprintf(format, args...))
+}
+
+func newFetched(store *Store, progress func(string)) (*fetched, error) {
+	file, err := os.CreateTemp(store.staging(), "fetched")
+	return &fetched{
+		file: file, tail: &appender{store.disk, file, 0}, progress: progress,
+		objects: map[object.ID]fetchedEntry{}, onOffset: map[int64][]fetchedEntry{}, onID: map[object.ID][]fetchedEntry{},
+	}, err
+}
+
+// discard drops the file. If it cannot, the next start does.
+func (f *fetched) discard() { _, _ = f.file.Close(), os.Remove(f.file.Name()) }
+
+// An intake copies a pack to the disk as it is read. It keeps its own failure, which is no sign of damage.
+type intake struct {
+	from io.Reader
+	to   *appender
+	err  error
+}
+
+func (in *intake) Read(p []byte) (n int, _ error) {
+	if in.err == nil && in.to.offset > int64(maxFetchedSize) {
+		in.err = model.OverLimit.Errorf("the upstream sent more than the limit of %s", maxFetchedSize)
+	}
+	if in.err != nil {
+		return 0, in.err
+	}
+	n, readErr := in.from.Read(p)
+	_, err := in.to.Write(p[:n])
+	if in.err = cmp.Or(err, readErr); err != nil || n == 0 {
+		return 0, in.err
+	}
+	return n, nil
+}
+
+// receive reads a whole pack, and hashes every object that is not a delta.
+func (f *fetched) receive(ctx context.Context, pack io.Reader) error {
+	in := &intake{from: pack, to: f.tail}
+	stream := bufio.NewReaderSize(in, 256<<10)
+	position := func() int64 { return f.tail.offset - int64(stream.Buffered()) }
+	explain := func(err error) error {
+		switch {
+		case model.KindOf(err) != model.Internal:
+			return err
+		case in.err != nil && !errors.Is(in.err, io.EOF) && stream.Buffered() == 0:
+			return in.err
+		default:
+			return malformed("%v", err)
+		}
+	}
+	header := make([]byte, packHeaderSize)
+	if _, err := io.ReadFull(stream, header); err != nil {
+		return explain(err)
+	}
+	count := int(binary.BigEndian.Uint32(header[8:]))
+	if !bytes.Equal(header, packHeader(count)) {
+		return malformed("it does not start as a pack does")
+	}
+	if count > maxFetchedObjects {
+		return model.OverLimit.Errorf("the upstream's commit has more than the limit of %s", model.Count(maxFetchedObjects, "object"))
+	}
+	for i := range count {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		f.progress(fmt.Sprintf("receiving objects, %d%% (%s)", 100*i/count, model.Size(f.tail.offset)))
+		if err := f.receiveEntry(stream, position); err != nil {
+			return explain(err)
+		}
+	}
+	sum, end := sha1.New(), position()
+	var trailer object.ID
+	if _, err := io.ReadFull(stream, trailer[:]); err != nil {
+		return explain(err)
+	}
+	if _, err := io.Copy(sum, io.NewSectionReader(f.file, 0, end)); err != nil {
+		return err
+	}
+	if object.ID(sum.Sum(nil)) != trailer {
+		return malformed("its checksum is wrong")
+	}
+	return nil
+}
+
+func (f *fetched) receiveEntry(stream *bufio.Reader, position func() int64) (err error) {
+	e := fetchedEntry{offset: position()}
+	if e.kind, e.size, err = object.ReadHeader(stream); err != nil {
+		return err
+	}
+	var distance int64
+	var base object.ID
+	switch e.kind {
+	case object.TypeOffsetDelta:
+		distance, err = gitbinary.ReadVariableWidthInt(stream)
+	case object.TypeRefDelta:
+		_, err = io.ReadFull(stream, base[:])
+	case object.TypeCommit, object.TypeTree, object.TypeBlob, object.TypeTag:
+	default:
+		err = fmt.Errorf("it holds a %s", e.kind)
+	}
+	if err = cmp.Or(err, f.expand(e.size)); err != nil {
+		return err
+	}
+	// Go's zlib takes an empty preset dictionary. Git's does not, and these very bytes are to be stored.
+	if flags, err := stream.Peek(2); err == nil && flags[1]&0x20 != 0 {
+		return malformed("an entry has a preset dictionary")
+	}
+	var small bytes.Buffer
+	sum := object.NewHasher(e.kind, e.size)
+	content := io.Writer(sum)
+	if e.kind.IsDelta() {
+		content = io.Discard
+	} else if e.size <= maxLFSPointer {
+		content = io.MultiWriter(sum, &small)
+	}
+	e.start = position()
+	if err := object.Inflate(content, stream, e.size); err != nil {
+		return err
+	}
+	e.end, e.lfsPointer = position(), isLFSPointer(small.Bytes())
+	switch e.kind {
+	case object.TypeOffsetDelta:
+		f.deltas, f.onOffset[e.offset-distance] = f.deltas+1, append(f.onOffset[e.offset-distance], e)
+	case object.TypeRefDelta:
+		f.deltas, f.onID[base] = f.deltas+1, append(f.onID[base], e)
+	default:
+		// Deltas name their base by offset, so of two copies the first one is kept.
+		if id := sum.ID(); f.objects[id].kind == 0 {
+			f.objects[id] = e
+		}
+	}
+	return nil
+}
+
+// expand accounts for content before any of it is made.
+func (f *fetched) expand(size int64) error {
+	if size < 0 || model.Size(size) > maxFetchedSize-f.expanded {
+		return model.OverLimit.Errorf("the upstream's commit expands to more than the limit of %s", maxFetchedSize)
+	}
+	f.expanded += model.Size(size)
+	return nil
+}
+
+const maxLFSPointer = 1024
+
+func isLFSPointer(content []byte) bool {
+	return len(content) <= maxLFSPointer && bytes.HasPrefix(content, []byte("version https://git-lfs.github.com/spec/"))
+}
+
+// find returns an object that the fetched commit leads to.
+func (f *fetched) find(id object.ID, kind object.Type) (fetchedEntry, error) {
+	switch e, ok := f.objects[id]; {
+	case !ok && f.passedOver:
+		return e, model.OverLimit.Errorf("the upstream sent a file as a delta that takes more than the limit of %s to apply", maxFetchMemory).
+			WithHint("take a directory without it, with --path")
+	case !ok:
+		return e, malformed("%s %s is missing", kind, id)
+	case e.kind != kind:
+		return e, model.Invalid.Errorf("the upstream's object %s is a %s, not a %s", id, e.kind, kind)
+	default:
+		return e, nil
+	}
+}
+
+func (f *fetched) stream(e fetchedEntry) io.Reader {
+	return io.NewSectionReader(f.file, e.start, e.end-e.start)
+}
+
+// load returns an entry's content, whose size the caller has bounded.
+func (f *fetched) load(e fetchedEntry) ([]byte, error) {
+	stream := entryReaders.Get().(*bufio.Reader)
+	defer entryReaders.Put(stream)
+	stream.Reset(f.stream(e))
+	content := bytes.NewBuffer(make([]byte, 0, e.size))
+	err := object.Inflate(content, stream, e.size)
+	return content.Bytes(), err
+}

@@ -1,0 +1,128 @@
+package gitstore
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/go-git/go-git/v5/plumbing/format/packfile"
+
+	"mend/gitstore/object"
+	"mend/internal/model"
+)
+
+// A pendingDelta is a delta with the content that it applies to.
+type pendingDelta struct {
+	fetchedEntry
+	base *deltaBase
+}
+
+type deltaBase struct {
+	whole
+	// waiting counts the deltas that still need it.
+	waiting int
+}
+
+// applyDeltas turns every delta into a whole object. It goes depth first, so each base is expanded once and
+// let go after its last delta. A file for which stored is true is only hashed.
+func (f *fetched) applyDeltas(ctx context.Context, stored func(object.ID) bool) error {
+	done := 0
+	for _, id := range slices.Collect(maps.Keys(f.objects)) {
+		root := f.objects[id]
+		if len(f.onOffset[root.offset])+len(f.onID[id]) == 0 {
+			continue
+		}
+		if model.Size(root.size) > maxFetchMemory {
+			f.passedOver = true
+			continue
+		}
+		content, err := f.load(root)
+		if err != nil {
+			return err
+		}
+		stack, held := f.pushDeltas(nil, id, root.offset, whole{root.kind, content}), root.size
+		for ; len(stack) > 0; done++ {
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			f.progress(fmt.Sprintf("resolving deltas, %d%%", 100*done/f.deltas))
+			next := stack[len(stack)-1]
+			stack = slices.Delete(stack, len(stack)-1, len(stack))
+			result, fits, err := f.applyDelta(next, int64(maxFetchMemory)-held)
+			if err != nil {
+				return err
+			}
+			if next.base.waiting--; next.base.waiting == 0 {
+				held -= int64(len(next.base.content))
+			}
+			if !fits {
+				f.passedOver = true
+				continue
+			}
+			id, err := f.keep(result, stored)
+			if err != nil {
+				return err
+			}
+			before := len(stack)
+			if stack = f.pushDeltas(stack, id, next.offset, result); len(stack) > before {
+				held += int64(len(result.content))
+			}
+		}
+	}
+	return nil
+}
+
+// pushDeltas moves the deltas that apply to an object on to the stack.
+func (f *fetched) pushDeltas(stack []pendingDelta, id object.ID, offset int64, o whole) []pendingDelta {
+	deltas := slices.Concat(f.onOffset[offset], f.onID[id])
+	delete(f.onOffset, offset)
+	delete(f.onID, id)
+	base := &deltaBase{o, len(deltas)}
+	for _, e := range deltas {
+		stack = append(stack, pendingDelta{e, base})
+	}
+	return stack
+}
+
+// applyDelta reports false if the delta and its result together take more than room.
+func (f *fetched) applyDelta(d pendingDelta, room int64) (result whole, fits bool, err error) {
+	if d.size > room {
+		return result, false, nil
+	}
+	delta, err := f.load(d.fetchedEntry)
+	if err != nil {
+		return result, false, err
+	}
+	// A delta starts with the sizes of its base and its result.
+	_, n := binary.Uvarint(delta)
+	size, m := binary.Uvarint(delta[max(n, 0):])
+	if n <= 0 || m <= 0 {
+		return result, false, malformed("a delta declares no size")
+	}
+	if err := f.expand(int64(size)); err != nil || int64(size) > room-d.size {
+		return result, false, err
+	}
+	content, err := packfile.PatchDelta(d.base.content, delta)
+	if err != nil {
+		return result, false, malformed("%v", err)
+	}
+	return whole{d.base.kind, content}, true, nil
+}
+
+// keep adds an object to the file. One that may be a link's target is always kept, since those are read.
+func (f *fetched) keep(o whole, stored func(object.ID) bool) (id object.ID, err error) {
+	id = object.Hash(o.kind, o.content)
+	if _, known := f.objects[id]; known {
+		return id, nil
+	}
+	e := fetchedEntry{kind: o.kind, size: int64(len(o.content)), lfsPointer: isLFSPointer(o.content)}
+	if o.kind != object.TypeBlob || e.size <= maxLinkTarget || !stored(id) {
+		e.start = f.tail.offset + int64(len(object.AppendHeader(nil, e.kind, e.size)))
+		_, err = f.tail.Write(object.AppendEntry(nil, o.kind, o.content))
+		e.end = f.tail.offset
+	}
+	f.objects[id] = e
+	return id, err
+}

@@ -1,0 +1,241 @@
+package gitstore
+
+import (
+	"context"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"mend/gitstore/object"
+	"mend/internal/model"
+)
+
+// maxLinkTarget is the longest target that macOS takes, which is less than Linux does.
+const maxLinkTarget = 1023
+
+// An Import asks for one directory of one commit in another repository's pack.
+type Import struct {
+	Pack   io.Reader
+	Commit object.ID
+	Path   model.Path
+	// Progress is told of every step, which is far more often than anyone can read.
+	Progress func(text string)
+}
+
+// Import stages what a session can safely be given of a fetched tree, within the limits of a reference, and
+// says what it omitted. It trusts nothing in the pack. A tree that loses nothing keeps its id.
+func (s *Stage) Import(ctx context.Context, req Import) (object.ID, model.Gaps, error) {
+	pack, err := newFetched(s.repo.store, req.Progress)
+	if err != nil {
+		return object.ID{}, nil, err
+	}
+	defer pack.discard()
+	if err := pack.receive(ctx, req.Pack); err != nil {
+		return object.ID{}, nil, err
+	}
+	if err := pack.applyDeltas(ctx, s.Has); err != nil {
+		return object.ID{}, nil, err
+	}
+	req.Progress("checking files")
+	im := importer{
+		stage: s, pack: pack, policy: model.Reference.Policy(),
+		trees: map[object.ID]object.Tree{}, links: map[model.Path]string{}, buffer: make([]byte, 128<<10),
+	}
+	tree, err := im.root(req.Commit, req.Path)
+	if err == nil {
+		tree, err = im.takeTree(ctx, tree, "")
+	}
+	if err == nil {
+		tree, err = im.dropEscapingLinks(ctx, tree)
+	}
+	return tree, im.omissions, err
+}
+
+type importer struct {
+	stage  *Stage
+	pack   *fetched
+	policy model.Policy
+	trees  map[object.ID]object.Tree
+	// links maps the path of each link to its target.
+	links     map[model.Path]string
+	omissions model.Gaps
+	buffer    []byte
+
+	// These count a repeated directory each time, because a small pack can repeat one without end.
+	entries, files int
+	size           model.Size
+	// held is the memory that trees and links take.
+	held model.Size
+}
+
+func (im *importer) hold(size int64) error {
+	if im.held += model.Size(size); im.held > maxFetchMemory {
+		return model.OverLimit.Errorf("the upstream's directories and links take more than the limit of %s", maxFetchMemory)
+	}
+	return nil
+}
+
+func (im *importer) load(id object.ID, kind object.Type) ([]byte, error) {
+	e, err := im.pack.find(id, kind)
+	if err == nil {
+		err = im.hold(e.size)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return im.pack.load(e)
+}
+
+func (im *importer) tree(id object.ID) (object.Tree, error) {
+	if tree, ok := im.trees[id]; ok || id == object.EmptyTree() {
+		return tree, nil
+	}
+	content, err := im.load(id, object.TypeTree)
+	if err != nil {
+		return nil, err
+	}
+	if im.trees[id], err = object.ParseTree(content); err != nil {
+		return nil, malformed("tree %s: %v", id, err)
+	}
+	return im.trees[id], nil
+}
+
+func (im *importer) root(commit object.ID, dir model.Path) (object.ID, error) {
+	content, err := im.load(commit, object.TypeCommit)
+	if err != nil {
+		return object.ID{}, err
+	}
+	parsed, err := object.ParseCommit(content)
+	if err != nil {
+		return object.ID{}, malformed("commit %s: %v", commit, err)
+	}
+	at := parsed.Tree
+	for name := range strings.FieldsFuncSeq(string(dir), func(r rune) bool { return r == '/' }) {
+		entries, err := im.tree(at)
+		if err != nil {
+			return at, err
+		}
+		i := slices.IndexFunc(entries, func(e object.TreeEntry) bool { return e.Name == name && e.IsDir() })
+		if i < 0 {
+			return at, model.NotFound.Errorf("the upstream's commit %s has no directory %q", commit.Short(), dir)
+		}
+		at = entries[i].ID
+	}
+	return at, nil
+}
+
+func (im *importer) takeTree(ctx context.Context, id object.ID, dir model.Path) (object.ID, error) {
+	if ctx.Err() != nil {
+		return id, context.Cause(ctx)
+	}
+	entries, err := im.tree(id)
+	if err != nil {
+		return id, err
+	}
+	if im.entries += len(entries); im.entries > maxFetchedObjects {
+		return id, model.OverLimit.Errorf("a reference holds at most %s and %s, and this would be more",
+			model.Count(im.policy.MaxFiles, "file"), model.Count(maxFetchedObjects-im.policy.MaxFiles, "directory"))
+	}
+	kept, seen := make(object.Tree, 0, len(entries)), make(map[string]bool, len(entries))
+	for _, e := range entries {
+		path := dir.Join(e.Name)
+		if !model.SafeName(e.Name) || seen[e.Name] {
+			im.omissions.Add(model.OmitUnsafeName, path)
+			continue
+		}
+		seen[e.Name] = true
+		if e.Node, err = im.take(ctx, e.Node, path); err != nil {
+			return id, err
+		}
+		if !e.IsZero() {
+			kept = append(kept, e)
+		}
+	}
+	return im.stage.PutTree(kept), nil
+}
+
+// take returns the zero node for what is left out.
+func (im *importer) take(ctx context.Context, node object.Node, path model.Path) (_ object.Node, err error) {
+	if err := path.CheckLimits(); err != nil {
+		return node, err
+	}
+	switch node.Mode {
+	case object.ModeSubmodule:
+		im.omissions.Add(model.OmitSubmodule, path)
+		return object.Node{}, nil
+	case object.ModeDir:
+		if node.ID, err = im.takeTree(ctx, node.ID, path); node.ID == object.EmptyTree() {
+			node = object.Node{}
+		}
+		return node, err
+	}
+	e, err := im.pack.find(node.ID, object.TypeBlob)
+	if err != nil {
+		return node, err
+	}
+	if node.Mode == object.ModeSymlink {
+		if usable, err := im.noteLink(node.ID, e, path); !usable {
+			return object.Node{}, err
+		}
+	} else if e.lfsPointer {
+		im.omissions.Add(model.OmitLFS, path)
+	}
+	im.files, im.size = im.files+1, im.size+model.Size(e.size)
+	if err := im.policy.CheckTotals(im.files, im.size); err != nil || im.stage.Has(node.ID) {
+		return node, err
+	}
+	return node, im.stage.writer.add(node.ID, func(w io.Writer) error {
+		if _, err := w.Write(object.AppendHeader(nil, e.kind, e.size)); err != nil {
+			return err
+		}
+		_, err := io.CopyBuffer(w, im.pack.stream(e), im.buffer)
+		return err
+	})
+}
+
+// noteLink reports false for a link that no file system could hold.
+func (im *importer) noteLink(id object.ID, e fetchedEntry, path model.Path) (usable bool, err error) {
+	var target []byte
+	if e.size <= maxLinkTarget {
+		if target, err = im.load(id, object.TypeBlob); err != nil {
+			return false, err
+		}
+	}
+	if len(target) == 0 || !model.Printable(string(target)) {
+		im.omissions.Add(model.OmitUnsafeLink, path)
+		return false, nil
+	}
+	im.links[path] = string(target)
+	return true, im.hold(int64(len(path)))
+}
+
+// dropEscapingLinks repeats until none goes, because the loss of one link can change where another leads.
+func (im *importer) dropEscapingLinks(ctx context.Context, tree object.ID) (object.ID, error) {
+	readlink := func(path model.Path) (string, bool) {
+		target, ok := im.links[path]
+		return target, ok
+	}
+	var patch Patch
+	for {
+		var escaping []model.Path
+		for _, path := range slices.Sorted(maps.Keys(im.links)) {
+			if ctx.Err() != nil {
+				return tree, context.Cause(ctx)
+			}
+			if model.LinkEscapes(path, readlink) {
+				escaping = append(escaping, path)
+			}
+		}
+		if len(escaping) == 0 {
+			return im.stage.Apply(tree, &patch)
+		}
+		for _, path := range escaping {
+			delete(im.links, path)
+			im.omissions.Add(model.OmitUnsafeLink, path)
+			if err := patch.Set(path, object.Node{}); err != nil {
+				return tree, err
+			}
+		}
+	}
+}

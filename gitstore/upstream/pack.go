@@ -1,0 +1,70 @@
+package upstream
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/format/pktline"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
+
+	"mend/internal/model"
+)
+
+// Pack asks for a tip without its history, and returns the pack as it arrives. It claims to have nothing,
+// so the pack is whole whatever happened upstream since the last fetch. A Remote gives one pack.
+func (r *Remote) Pack(ctx context.Context, tip Tip) (io.Reader, error) {
+	if tip.want.IsZero() && !r.refs.can("allow-reachable-sha1-in-want") && !r.refs.can("allow-tip-sha1-in-want") {
+		return nil, model.NotFound.Errorf("commit %s is not the tip of a branch or a tag, and the upstream gives out no others", tip.Commit).
+			WithHint("name a branch or a tag with --ref")
+	}
+	if !r.refs.can("shallow") {
+		return nil, model.Invalid.Errorf("the upstream cannot send a commit without its history")
+	}
+	// Azure DevOps answers only a client that asks for multi_ack.
+	asked := slices.DeleteFunc([]string{"multi_ack", "side-band-64k", "ofs-delta", "shallow", "no-progress"}, func(c string) bool { return !r.refs.can(c) })
+	var body bytes.Buffer
+	want := "want " + cmp.Or(tip.want, tip.Commit).String() + " " + strings.Join(asked, " ") + "\n"
+	if err := pktline.NewEncoder(&body).EncodeString(want, "deepen 1\n", pktline.FlushString, "done\n"); err != nil {
+		return nil, err
+	}
+	answer, err := r.transport.request(ctx, body.Bytes())
+	if err == nil {
+		err = skipToPack(answer)
+	}
+	if err != nil {
+		return nil, r.explain(ctx, err)
+	}
+	if r.refs.can("side-band-64k") {
+		answer = sideband.NewDemuxer(sideband.Sideband64k, answer)
+	}
+	return explainedReader{answer, func(err error) error { return r.explain(ctx, err) }}, nil
+}
+
+// skipToPack reads past the list of commits whose parents are withheld.
+func skipToPack(answer io.Reader) error {
+	lines := pktline.NewScanner(answer)
+	for lines.Scan() {
+		if bytes.HasPrefix(lines.Bytes(), []byte("NAK")) {
+			return nil
+		}
+	}
+	return scanError(lines)
+}
+
+// An explainedReader explains even io.EOF, because a pack says itself where it ends.
+type explainedReader struct {
+	from    io.Reader
+	explain func(error) error
+}
+
+func (r explainedReader) Read(p []byte) (int, error) {
+	n, err := r.from.Read(p)
+	if err != nil {
+		err = r.explain(err)
+	}
+	return n, err
+}

@@ -1,0 +1,170 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/crypto/ssh"
+
+	"mend/internal/model"
+)
+
+// maxComplaint bounds what is kept of the remote command's stderr.
+const maxComplaint = 2 << 10
+
+type sshTransport struct {
+	endpoint model.Endpoint
+	access   Access
+
+	hangUp func()
+	conn   *watchedConn
+	stdin  io.Writer
+	stdout io.Reader
+}
+
+// A watchedConn remembers a timeout, which x/crypto/ssh reports to a channel's reader as a clean EOF.
+type watchedConn struct {
+	net.Conn
+	timeout atomic.Pointer[net.Error]
+}
+
+func (c *watchedConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if failure, ok := errors.AsType[net.Error](err); ok && failure.Timeout() {
+		c.timeout.Store(&failure)
+	}
+	return n, err
+}
+
+// Read reads the remote command's output.
+func (t *sshTransport) Read(p []byte) (int, error) {
+	n, err := t.stdout.Read(p)
+	if timeout := t.conn.timeout.Load(); err != nil && timeout != nil {
+		err = *timeout
+	}
+	return n, err
+}
+
+// denied is a refusal that another key may not meet.
+type denied struct{ error }
+
+func (d denied) Unwrap() error { return d.error }
+
+// advertise gives the agent and the key a connection each. Hosts allow few tries on one, and some sign in
+// any key that they know before they look at the repository.
+func (t *sshTransport) advertise(ctx context.Context, read func(io.Reader) error) (err error) {
+	var attempts [][]ssh.Signer
+	if t.access.Agent != nil {
+		if signers, err := t.access.Agent.Signers(); err == nil && len(signers) > 0 {
+			attempts = append(attempts, signers)
+		}
+	}
+	if t.access.Key != nil {
+		attempts = append(attempts, []ssh.Signer{t.access.Key})
+	}
+	if len(attempts) == 0 {
+		attempts = append(attempts, nil)
+	}
+	for _, signers := range attempts {
+		t.close()
+		err = t.attempt(ctx, signers, read)
+		if _, again := errors.AsType[denied](err); !again {
+			break
+		}
+	}
+	return err
+}
+
+const accessHint = "load a key that may read it into your ssh-agent, or give the host the one that this prints: mend git-access key"
+
+func (t *sshTransport) attempt(ctx context.Context, signers []ssh.Signer, read func(io.Reader) error) error {
+	client, err := t.signIn(ctx, signers)
+	if err != nil {
+		return err
+	}
+	channel, requests, err := client.OpenChannel("session", nil)
+	if err != nil {
+		return err
+	}
+	go ssh.DiscardRequests(requests)
+	t.stdin, t.stdout = channel, channel
+	complaint := make(chan []byte, 1)
+	go func() {
+		text, _ := io.ReadAll(io.LimitReader(channel.Stderr(), maxComplaint)) // what did arrive is of use
+		complaint <- text
+		_, _ = io.Copy(io.Discard, channel.Stderr()) // unread, it would use up the channel's window
+	}()
+	// git-shell takes only this way of quoting.
+	command := "git-upload-pack '" + strings.NewReplacer(`'`, `'\''`, `!`, `'\!'`).Replace(t.endpoint.Path) + "'"
+	if ok, err := channel.SendRequest("exec", true, ssh.Marshal(struct{ Command string }{command})); err != nil {
+		return err
+	} else if !ok {
+		return denied{model.Forbidden.Errorf("%s does not let you run git-upload-pack", t.endpoint.Host).WithHint(accessHint)}
+	}
+	if err = read(t); !errors.Is(err, io.ErrUnexpectedEOF) {
+		return err
+	}
+	if text := <-complaint; len(text) > 0 {
+		return denied{model.NotFound.Errorf("%s did not give out the repository: %s", t.endpoint.Host, text).WithHint("check the path; or " + accessHint)}
+	}
+	return err
+}
+
+func (t *sshTransport) signIn(ctx context.Context, signers []ssh.Signer) (*ssh.Client, error) {
+	conn, err := t.access.Guard.Dial(ctx, t.endpoint.Address(), t.access.Patience)
+	if err != nil {
+		return nil, err
+	}
+	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	t.conn, t.hangUp = &watchedConn{Conn: conn}, func() { _, _ = stop(), conn.Close() }
+	var trusted atomic.Bool
+	secured, channels, requests, err := ssh.NewClientConn(t.conn, t.endpoint.Address(), &ssh.ClientConfig{
+		User: t.endpoint.User, Auth: []ssh.AuthMethod{ssh.PublicKeys(signers...)},
+		HostKeyAlgorithms: hostKeyAlgorithms(t.access.HostKeyType),
+		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
+			err := t.access.CheckHostKey(key)
+			trusted.Store(err == nil)
+			return err
+		},
+	})
+	switch {
+	case err == nil:
+		return ssh.NewClient(secured, channels, requests), nil
+	case !trusted.Load(), t.conn.timeout.Load() != nil:
+		return nil, err
+	case len(signers) == 0:
+		return nil, denied{model.Forbidden.Errorf("%s wants a key, and you have offered none", t.endpoint.Host).WithHint(accessHint)}
+	default:
+		return nil, denied{model.Forbidden.Errorf("%s accepted none of your keys for the user %q", t.endpoint.Host, t.endpoint.User).WithHint(accessHint)}
+	}
+}
+
+// hostKeyAlgorithms puts the known type first, so that a host which gains a key of another type does not
+// seem to have changed. The others stay, so that one which has changed is reported as such.
+func hostKeyAlgorithms(known string) []string {
+	all := []string{ssh.KeyAlgoED25519, ssh.KeyAlgoECDSA256, ssh.KeyAlgoECDSA384, ssh.KeyAlgoECDSA521, ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256}
+	switch {
+	case known == ssh.KeyAlgoRSA:
+		return append([]string{ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256}, all...)
+	case slices.Contains(all, known):
+		return append([]string{known}, all...)
+	default:
+		return all
+	}
+}
+
+func (t *sshTransport) request(_ context.Context, body []byte) (io.Reader, error) {
+	_, err := t.stdin.Write(body)
+	return t, err
+}
+
+func (t *sshTransport) close() {
+	if t.hangUp != nil {
+		t.hangUp()
+	}
+}

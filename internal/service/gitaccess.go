@@ -1,0 +1,162 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"strings"
+
+	"golang.org/x/crypto/ssh"
+
+	"mend/gitstore/upstream"
+	"mend/internal/db"
+	"mend/internal/model"
+	"mend/internal/netguard"
+	"mend/internal/seal"
+	"mend/internal/sshkey"
+	"mend/internal/wire"
+)
+
+// defaultTokenUser serves for hosts that look only at the token.
+const defaultTokenUser = "x-access-token"
+
+func gitKeyRow(who Actor) seal.Row { return seal.Row{"git_keys", string(who.id)} }
+
+func gitTokenRow(who Actor, host model.Host) seal.Row {
+	return seal.Row{"git_tokens", string(who.id), string(host)}
+}
+
+func (s *Service) guard(who Actor) netguard.Guard {
+	return netguard.Guard{Tenancy: s.config.Tenancy, Operator: who.Operator, Allowed: s.config.AllowedHosts}
+}
+
+// accessTo returns what who has stored for an endpoint, and nothing of anyone else's.
+func (s *Service) accessTo(ctx context.Context, who Actor, to model.Endpoint, onNewHost func(model.HostKey)) (access upstream.Access, err error) {
+	access = upstream.Access{Guard: s.guard(who), Patience: upstreamPatience}
+	if to.Scheme != model.SSH {
+		access.Login, access.Token, err = s.openGitToken(ctx, who, to.Host)
+		return access, err
+	}
+	known, err := s.db.HostKeyOf(ctx, who.org, to.Host)
+	if err != nil && !db.IsMissing(err) {
+		return access, err
+	}
+	access.HostKeyType = known.KeyType
+	access.CheckHostKey = func(key ssh.PublicKey) error { return s.checkHostKey(ctx, who, to.Host, key, onNewHost) }
+	access.Key, err = s.openGitKey(ctx, who)
+	return access, err
+}
+
+func (s *Service) openGitToken(ctx context.Context, who Actor, host model.Host) (login, token string, err error) {
+	row, err := s.db.GitTokenFor(ctx, who.id, host)
+	if db.IsMissing(err) {
+		return "", "", nil
+	} else if err != nil {
+		return "", "", err
+	}
+	secret, err := s.sealer.Open(gitTokenRow(who, host), row.Sealed)
+	if err != nil {
+		return "", "", model.Damaged.Errorf("your token for %s: %v", host, err).WithHint("store it again with: mend git-access token %s", host)
+	}
+	return row.Login, string(secret), nil
+}
+
+func (s *Service) openGitKey(ctx context.Context, who Actor) (ssh.Signer, error) {
+	row, err := s.db.GitKeyOf(ctx, who.id)
+	if db.IsMissing(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	seed, err := s.sealer.Open(gitKeyRow(who), row.Sealed)
+	if err != nil {
+		return nil, model.Damaged.Errorf("your Mend key: %v", err).WithHint("make another with: mend git-access key --rotate")
+	}
+	return ssh.NewSignerFromKey(ed25519.NewKeyFromSeed(seed))
+}
+
+// ShowGitAccess returns what the caller has stored, without its secrets.
+func (s *Service) ShowGitAccess(ctx context.Context, who Actor, _ wire.None) (out model.GitAccess, err error) {
+	key, err := s.db.GitKeyOf(ctx, who.id)
+	if err != nil && !db.IsMissing(err) {
+		return out, err
+	}
+	rows, err := s.db.GitTokensOf(ctx, who.id)
+	if out.PublicKey = key.PublicKey; err == nil {
+		out.Tokens, err = each(rows, func(row db.GitToken) (model.GitToken, error) { return gitToken(row), nil })
+	}
+	return out, err
+}
+
+func gitToken(row db.GitToken) model.GitToken {
+	return model.GitToken{Host: row.Host, User: row.Login, CreatedAt: row.CreatedAt}
+}
+
+// EnsureGitKey gives the caller a key of their own, whose private half never leaves the server.
+func (s *Service) EnsureGitKey(ctx context.Context, who Actor, req wire.GitKey) (model.GitAccess, error) {
+	if err := s.requireOwner(ctx, who, "fetch references, which is what this key is for"); err != nil {
+		return model.GitAccess{}, err
+	}
+	err := s.db.Write(ctx, func(q *db.Queries) error {
+		if _, err := q.GitKeyOf(ctx, who.id); !db.IsMissing(err) && (err != nil || !req.Rotate) {
+			return err
+		}
+		_, private, err := ed25519.GenerateKey(nil)
+		if err != nil {
+			return err
+		}
+		public, err := ssh.NewPublicKey(private.Public())
+		if err != nil {
+			return err
+		}
+		return errors.Join(
+			q.PutGitKey(ctx, who.id, sshkey.Format(public, fmt.Sprintf("mend:%s@%s", who.Name, who.Org)), s.sealer.Seal(gitKeyRow(who), private.Seed())),
+			audit(ctx, q, who, "git-access.key", who.Name, ssh.FingerprintSHA256(public)))
+	})
+	if err != nil {
+		return model.GitAccess{}, err
+	}
+	return s.ShowGitAccess(ctx, who, wire.None{})
+}
+
+// SetGitToken stores the caller's token for one host.
+func (s *Service) SetGitToken(ctx context.Context, who Actor, req wire.NewGitToken) (model.GitToken, error) {
+	if err := s.requireOwner(ctx, who, "fetch references, which is what a token is for"); err != nil {
+		return model.GitToken{}, err
+	}
+	token, host := strings.TrimSpace(req.Token), req.Host.On(model.HTTPS)
+	switch {
+	case host == "":
+		return model.GitToken{}, model.Invalid.Errorf("name the host that the token is for")
+	case token == "":
+		return model.GitToken{}, model.Invalid.Errorf("the token is empty")
+	case len(token) > model.MaxTokenSize:
+		return model.GitToken{}, model.OverLimit.Errorf("the token is over the limit of %s", model.Size(model.MaxTokenSize))
+	case !model.Printable(token):
+		return model.GitToken{}, model.Invalid.Errorf("a token is one line of text, and this is not")
+	case strings.Contains(string(req.User), ":"):
+		return model.GitToken{}, model.Invalid.Errorf("the user name cannot hold a colon")
+	}
+	row := db.GitToken{
+		AccountID: who.id, Host: host, Login: cmp.Or(string(req.User), defaultTokenUser),
+		Sealed: s.sealer.Seal(gitTokenRow(who, host), []byte(token)), CreatedAt: now(),
+	}
+	return gitToken(row), s.db.Write(ctx, func(q *db.Queries) error {
+		return errors.Join(q.PutGitToken(ctx, db.PutGitTokenParams(row)), audit(ctx, q, who, "git-access.token", who.Name, "for "+string(host)))
+	})
+}
+
+// RemoveGitToken forgets the caller's token for one host.
+func (s *Service) RemoveGitToken(ctx context.Context, who Actor, req wire.HostRef) (model.GitToken, error) {
+	var row db.GitToken
+	host := req.Host.On(model.HTTPS)
+	err := s.db.Write(ctx, func(q *db.Queries) (err error) {
+		if row, err = q.GitTokenFor(ctx, who.id, host); err != nil {
+			return orElse(err, model.NotFound.Errorf("you have no token for %s", host).WithHint("mend git-access list"))
+		}
+		return errors.Join(q.DeleteGitToken(ctx, who.id, host), audit(ctx, q, who, "git-access.remove", who.Name, "the token for "+string(host)))
+	})
+	return gitToken(row), err
+}

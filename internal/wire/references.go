@@ -1,0 +1,57 @@
+package wire
+
+import "mend/internal/model"
+
+// References, and the access that they are fetched with.
+var (
+	// AddReference and RefreshReference send progress frames. They sign in over SSH with the client's agent,
+	// if the stream was opened with it forwarded.
+	AddReference     = Op[NewReference, model.Fetch]{"reference.add"}
+	RefreshReference = Op[ReferenceRef, model.Fetch]{"reference.refresh"}
+	TrustHost        = Op[Trust, model.HostKey]{"reference.trust"}
+
+	ShowGitAccess  = Op[None, model.GitAccess]{"git-access.show"}
+	EnsureGitKey   = Op[GitKey, model.GitAccess]{"git-access.key"}
+	SetGitToken    = Op[NewGitToken, model.GitToken]{"git-access.token"}
+	RemoveGitToken = Op[HostRef, model.GitToken]{"git-access.remove"}
+)
+
+// NewReference asks for a reference.
+type NewReference struct {
+	model.Origin
+	// Name is by default the one that the URL suggests.
+	Name        model.Name `json:"name,omitempty"`
+	Description model.Line `json:"description,omitempty"`
+	// Project, if set, also selects it.
+	Project model.Name `json:"project,omitempty"`
+}
+
+// A ReferenceRef picks a reference.
+type ReferenceRef struct {
+	Name model.Name `json:"name"`
+}
+
+// Trust accepts the key that a host last offered in place of its known one.
+type Trust struct {
+	Host model.Host `json:"host"`
+	// Fingerprint, if set, is the only key to accept.
+	Fingerprint string `json:"fingerprint,omitempty"`
+}
+
+// GitKey asks for the caller's own key, which is made if they have none.
+type GitKey struct {
+	// Rotate replaces it with a new one.
+	Rotate bool `json:"rotate,omitempty"`
+}
+
+// NewGitToken stores the caller's token for one host, in place of any other.
+type NewGitToken struct {
+	Host  model.Host `json:"host"`
+	User  model.Line `json:"user,omitempty"`
+	Token string     `json:"token"`
+}
+
+// A HostRef picks a host.
+type HostRef struct {
+	Host model.Host `json:"host"`
+}
