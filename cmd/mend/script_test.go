@@ -30,6 +30,9 @@ func TestMain(m *testing.M) {
 //	                              $WORK/server.log. A later serve listens on the same ports.
 //	stop-server [-kill]           stop it, gracefully or with SIGKILL
 //	cut-proxy STEP                relay $PROXY_ADDR to $SSH_ADDR, and cut the nth connection after n*STEP bytes
+//	git-http [TOKEN]              serve the repositories in $WORK at $UPSTREAM; with a token, privately over TLS
+//	git-sshd FILE.pub             run OpenSSH's sshd for that key; $UPSTREAM is USER@HOST:PORT
+//	agent FILE                    run an ssh-agent that holds that key, at $SSH_AUTH_SOCK
 //	keygen FILE                   write a new SSH key to FILE and FILE.pub
 //	add-member NAME [FLAG...]     register an account whose key is $WORK/keys/NAME
 //	as NAME                       from here on, act with that key and a HOME of its own; "as ada" goes back
@@ -56,6 +59,9 @@ func TestScript(t *testing.T) {
 			"serve":        positive(0, cmdServe),
 			"stop-server":  positive(0, cmdStopServer),
 			"cut-proxy":    positive(1, cmdCutProxy),
+			"git-http":     positive(0, cmdGitHTTP),
+			"git-sshd":     positive(1, cmdGitSSHD),
+			"agent":        positive(1, cmdAgent),
 			"keygen":       positive(1, cmdKeygen),
 			"add-member":   positive(1, cmdAddMember),
 			"as":           positive(1, cmdAs),

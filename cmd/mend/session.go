@@ -132,7 +132,11 @@ func printSnapshot(a *app, snapshot model.Snapshot) {
 		if source.Purged {
 			delivery += "; its content was purged"
 		}
-		rows = append(rows, []string{string(source.Name), string(source.Kind), source.Commit.Short(), access, delivery})
+		commit := source.Commit.Short()
+		if source.Upstream != nil {
+			commit = source.Upstream.Version() + " upstream"
+		}
+		rows = append(rows, []string{string(source.Name), string(source.Kind), commit, access, delivery})
 	}
 	a.Printf("")
 	a.Table([]string{"SOURCE", "KIND", "COMMIT", "ACCESS", "DELIVERY"}, rows)

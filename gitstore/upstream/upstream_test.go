@@ -1,0 +1,67 @@
+package upstream
+
+import (
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"testing"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing/format/pktline"
+
+	"mend/internal/model"
+	"mend/internal/netguard"
+	. "mend/internal/testenv"
+	"mend/internal/testenv/githost"
+)
+
+func open(t *testing.T, url string, access Access) error {
+	access.Guard = netguard.Guard{Tenancy: model.SingleTenant, Operator: true}
+	remote, err := Open(t.Context(), Must(model.RepoURL(url).Endpoint())(t), "", access)
+	if err == nil {
+		remote.Close()
+	}
+	return err
+}
+
+func TestSilentUpstreamIsCalledStalled(t *testing.T) {
+	silent := githost.Listen(t, "tcp", "127.0.0.1:0", func(conn net.Conn) { _, _ = io.Copy(io.Discard, conn) })
+	halfway := githost.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/x-git-upload-pack-advertisement")
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
+	}))
+	for _, url := range []string{"http://" + silent, "https://" + silent, "ssh://" + silent, "http://" + halfway} {
+		Refused(t, open(t, url+"/lib.git", Access{Patience: 50 * time.Millisecond}), model.Unavailable, "stalled")
+	}
+}
+
+func TestUpstreamsWordsCannotShowTheTokenOrDriveATerminal(t *testing.T) {
+	host := githost.Serve(t, githost.Private("sesame", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/x-git-upload-pack-advertisement")
+		_ = pktline.NewEncoder(w).EncodeString("ERR sesame\nhas expired\x1b[2J")
+	})))
+	Refused(t, open(t, "http://"+host+"/lib.git", Access{Patience: time.Minute, Token: "sesame"}), model.Unavailable, `[token] has expired\x1b[2J`)
+}
+
+func TestTokenIsForItsOwnHostAndNeverInTheClearPastLoopback(t *testing.T) {
+	for _, c := range []struct {
+		own  model.Host
+		to   string
+		want bool
+	}{
+		{"git.test", "https://GIT.test:443/a", true},
+		{"git.test", "http://git.test/a", false},
+		{"git.test", "https://git.test:8443/a", false},
+		{"git.test", "https://sub.git.test/a", false},
+		{"10.0.0.1", "http://10.0.0.1/a", false},
+		{"127.0.0.1:81", "http://127.0.0.1:81/a", true},
+		{"127.0.0.1:81", "http://127.0.0.1:82/a", false},
+		{"[::1]:81", "http://[::1]:81/a", true},
+	} {
+		if mayHaveToken(c.own, Must(url.Parse(c.to))(t)) != c.want {
+			t.Errorf("the token for %s, at %s: want %v", c.own, c.to, c.want)
+		}
+	}
+}
