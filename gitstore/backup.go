@@ -1,30 +1,36 @@
 package gitstore
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"mend/gitstore/object"
 )
 
-// CopyTo writes the reader's view as a repository under another store's directory, file for file, and
-// leaves syncing to the caller. It judges nothing, so that damage to one object costs a backup no other.
-func (r *Reader) CopyTo(ctx context.Context, store string) error {
-	relative, err := filepath.Rel(r.repo.store.dir, r.repo.dir)
+// CopyTo writes the repository as it stands under another store's directory, and leaves syncing to the
+// caller. It copies file for file and judges none, so that a backup keeps whatever could be saved of a
+// damaged one. Only a repository whose branch is lost fails as damaged.
+func (r *Repo) CopyTo(ctx context.Context, store string) error {
+	relative, err := filepath.Rel(r.store.dir, r.dir)
 	if err != nil {
 		return err
 	}
+	head, packs, err := r.openFiles()
 	files := map[string]io.Reader{
 		"HEAD":   strings.NewReader("ref: " + branch + "\n"),
 		"config": strings.NewReader(config),
-		branch:   strings.NewReader(r.head.String() + "\n"),
+		branch:   strings.NewReader(head.String() + "\n"),
 	}
-	for _, p := range r.packs {
-		base := filepath.Join("objects", "pack", filepath.Base(p.base))
-		files[base+".pack"], files[base+".idx"] = io.NewSectionReader(p.handle, 0, p.size), bytes.NewReader(p.mapped.data)
+	for _, file := range packs {
+		defer file.Close()
+		files[filepath.Join("objects", "pack", filepath.Base(file.Name()))] = file
+	}
+	if err != nil {
+		return err
 	}
 	dir := filepath.Join(store, relative)
 	for name, content := range files {
@@ -32,13 +38,33 @@ func (r *Reader) CopyTo(ctx context.Context, store string) error {
 			return err
 		}
 	}
-	loose, err := fs.Glob(os.DirFS(r.repo.dir), "objects/[0-9a-f][0-9a-f]")
+	loose, err := fs.Glob(os.DirFS(r.dir), "objects/[0-9a-f][0-9a-f]")
 	for _, name := range loose {
-		if err := os.CopyFS(filepath.Join(dir, name), os.DirFS(filepath.Join(r.repo.dir, name))); err != nil {
+		if err := os.CopyFS(filepath.Join(dir, name), os.DirFS(filepath.Join(r.dir, name))); err != nil {
 			return err
 		}
 	}
 	return err
+}
+
+// openFiles resolves the head, and then opens every pack and index.
+func (r *Repo) openFiles() (head object.ID, files []*os.File, err error) {
+	r.files.RLock()
+	defer r.files.RUnlock()
+	if head, err = r.readBranch(); err != nil || head.IsZero() {
+		return head, nil, newReader(r).damaged("it is missing, or its branch cannot be read")
+	}
+	names, err := fs.Glob(os.DirFS(r.packDir()), "pack-*")
+	for _, name := range names {
+		if extension := filepath.Ext(name); extension == ".pack" || extension == ".idx" {
+			file, err := os.Open(filepath.Join(r.packDir(), name))
+			if err != nil {
+				return head, files, err
+			}
+			files = append(files, file)
+		}
+	}
+	return head, files, err
 }
 
 func writeCopy(ctx context.Context, path string, content io.Reader) error {

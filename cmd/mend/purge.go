@@ -26,7 +26,10 @@ func (f purgeFlags) purge(ctx context.Context, a *app, source model.SourceRef) e
 	}
 	err := report(ctx, a, wire.Purge, source, func(purged wire.Purged) {
 		if !purged.Commit.IsZero() {
-			a.Printf("Purged the history of %s. Its present files are in commit %s.", source, purged.Commit.Short())
+			a.Printf("Purged the history of %s. Its present files are kept, in commit %s.", source, purged.Commit.Short())
+			if source.Kind.Policy().Editable {
+				a.Hintf("if the secret is among them, delete it and purge again: mend %s ls %s", source.Kind, source.Name)
+			}
 		}
 		if purged.Removed > 0 {
 			a.Printf("Erased %s named %q.", model.Count(purged.Removed, "removed "+string(source.Kind)), source.Name)

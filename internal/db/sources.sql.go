@@ -254,7 +254,7 @@ func (q *Queries) SourceByID(ctx context.Context, id model.SourceID) (Source, er
 }
 
 const sourcesEverNamed = `-- name: SourcesEverNamed :many
-SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at FROM sources WHERE org_id = ? AND kind = ? AND name = ? AND state IN ('live', 'retired')
+SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at FROM sources WHERE org_id = ? AND kind = ? AND name = ? AND state != 'pending'
 `
 
 func (q *Queries) SourcesEverNamed(ctx context.Context, orgID model.OrgID, kind model.Kind, name model.Name) ([]Source, error) {

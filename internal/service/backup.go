@@ -2,9 +2,11 @@ package service
 
 import (
 	"context"
+	"fmt"
 
 	"mend/internal/datadir"
 	"mend/internal/db"
+	"mend/internal/model"
 	"mend/internal/wire"
 )
 
@@ -12,8 +14,10 @@ import (
 // first: repositories only grow while nothing is dropped, so their copies hold all that it names, and a
 // start settles the rest as it would after a crash.
 func (s *Service) Backup(ctx context.Context, req wire.BackupRequest) (wire.BackupReport, error) {
-	s.upkeep.dropping.Lock()
-	defer s.upkeep.dropping.Unlock()
+	if err := s.upkeep.dropping.Acquire(ctx, 1); err != nil {
+		return wire.BackupReport{}, err
+	}
+	defer s.upkeep.dropping.Release(1)
 	to := datadir.Dir(req.Dir)
 	return s.config.Data.Backup(to, func() (out wire.BackupReport, err error) {
 		out.TakenAt = now()
@@ -31,12 +35,9 @@ func (s *Service) Backup(ctx context.Context, req wire.BackupRequest) (wire.Back
 			if !src.hasRepository() {
 				return nil
 			}
-			reader, err := src.repo.Read()
-			if err != nil {
-				return err
-			}
-			defer reader.Close()
-			if err := reader.CopyTo(ctx, to.Store()); err != nil {
+			if err := src.repo.CopyTo(ctx, to.Store()); model.KindOf(err) == model.Damaged {
+				return fmt.Errorf("it is NOT in this backup: %w", err)
+			} else if err != nil {
 				fail(err)
 			}
 			out.Repositories++

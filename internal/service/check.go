@@ -2,10 +2,10 @@ package service
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
-	"mend/gitstore"
 	"mend/gitstore/object"
 	"mend/internal/db"
 	"mend/internal/model"
@@ -17,16 +17,13 @@ func (src source) hasRepository() bool { return src.State == db.Live || src.Stat
 
 // Check rehashes the store, and compares it with the database. It changes nothing.
 func (s *Service) Check(ctx context.Context, _ wire.None) (out wire.CheckReport, err error) {
-	s.upkeep.dropping.Lock()
-	defer s.upkeep.dropping.Unlock()
+	if err := s.upkeep.dropping.Acquire(ctx, 1); err != nil {
+		return out, err
+	}
+	defer s.upkeep.dropping.Release(1)
 	out.Problems, err = s.eachSource(ctx, s.db.Queries, func(src source, report func(error)) error {
 		if !src.hasRepository() {
 			return nil
-		}
-		// The rows are read first, so that the view holds all that they name.
-		delivered, err := s.db.DeliveredRevisions(ctx, src.ID)
-		if err != nil {
-			return err
 		}
 		reader, err := src.repo.Read()
 		if err != nil {
@@ -35,8 +32,10 @@ func (s *Service) Check(ctx context.Context, _ wire.None) (out wire.CheckReport,
 		defer reader.Close()
 		objects, err := reader.Check(ctx, report)
 		out.Repositories, out.Objects = out.Repositories+1, out.Objects+objects
-		compare(src, delivered, reader, report)
-		return err
+		if err != nil {
+			return err
+		}
+		return s.compare(ctx, src)
 	})
 	if err != nil {
 		return out, err
@@ -53,20 +52,34 @@ func (s *Service) Check(ctx context.Context, _ wire.None) (out wire.CheckReport,
 	return out, err
 }
 
-// compare looks in a repository for the commits that the database knows of.
-func compare(src source, delivered []db.DeliveredRevisionsRow, reader *gitstore.Reader, report func(error)) {
+// compare looks in a repository's history for the commits that the database knows of. The caller keeps
+// purges out.
+func (s *Service) compare(ctx context.Context, src source) error {
+	if src.Purge == db.PurgeBegun {
+		return errors.New("a purge did not finish: mend admin gc finishes it")
+	}
+	// The rows are read first, so that the view holds all that they name.
+	delivered, err := s.db.DeliveredRevisions(ctx, src.ID)
+	if err != nil {
+		return err
+	}
+	reader, err := src.repo.Read()
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
 	history := map[object.ID]bool{}
 	for step, err := range reader.History(reader.Head()) {
-		history[step.ID] = err == nil // Check has reported it
-	}
-	if err := checkBranch(src, reader); err != nil {
-		report(err)
+		if history[step.ID] = true; err != nil {
+			return err
+		}
 	}
 	for _, row := range delivered {
 		if commit := row.Revision.V.Commit; !history[commit] && src.Purge == "" {
-			report(fmt.Errorf("its branch does not lead to commit %s, which snapshot %s names", commit, row.LaunchID))
+			return fmt.Errorf("its branch does not lead to commit %s, which snapshot %s names", commit, row.LaunchID)
 		}
 	}
+	return checkBranch(src, reader)
 }
 
 func (s *Service) unknownRepositories(ctx context.Context) (problems []string, err error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"mend/gitstore/object"
 	"mend/internal/db"
@@ -18,25 +19,31 @@ func (s *Service) Purge(ctx context.Context, who Actor, ref model.SourceRef) (wi
 	if err := s.requireWriter(ctx, who, ref.Kind, "purge"); err != nil {
 		return out, err
 	}
-	s.upkeep.dropping.Lock()
-	defer s.upkeep.dropping.Unlock()
+	if err := s.upkeep.dropping.Acquire(ctx, 1); err != nil {
+		return out, err
+	}
+	defer s.upkeep.dropping.Release(1)
 	rows, err := s.db.SourcesEverNamed(ctx, who.org, ref.Kind, ref.Name)
 	if err != nil {
 		return out, err
 	}
-	if len(rows) == 0 {
-		return out, model.NotFound.Errorf("%s was not found, and nothing is left of one that was removed", ref).WithHint("mend %s list", ref.Kind)
-	}
 	ctx = context.WithoutCancel(ctx)
 	for _, row := range rows {
-		if src := s.source(who.Org, row); row.State == db.Live {
+		switch src := s.source(who.Org, row); row.State {
+		case db.Live:
 			out.Commit, err = s.purgeHistory(ctx, who, src)
-		} else if err = s.purgeRemoved(ctx, who, src); err == nil {
+		case db.Retired:
 			out.Removed++
+			err = s.purgeRemoved(ctx, who, src)
+		default:
+			err = s.erase(ctx, src) // an earlier purge may have failed at this
 		}
 		if err != nil {
 			return out, err
 		}
+	}
+	if out.Commit.IsZero() && out.Removed == 0 {
+		return out, model.NotFound.Errorf("%s was not found, and nothing is left of one that was removed", ref).WithHint("mend %s list", ref.Kind)
 	}
 	return out, nil
 }
@@ -72,9 +79,9 @@ func (s *Service) purgeHistory(ctx context.Context, who Actor, src source) (obje
 		err = s.finishPurge(ctx, src)
 	}
 	if err != nil {
-		s.log.ErrorContext(ctx, "purge failed", "source", src.ID, "error", err.Error())
-		return id, model.Unavailable.Errorf("the purge of %s did not finish, so old content may still be on the server", src.Ref()).
-			WithHint("run it again; the server's log says what failed")
+		cause := strings.TrimSuffix(s.Explain(ctx, "purge", err).Message, nothingChanged)
+		return id, model.Unavailable.Errorf("the purge of %s did not finish, so old content may still be on the server: %s", src.Ref(), cause).
+			WithHint("run it again once that is mended")
 	}
 	return id, nil
 }
@@ -102,15 +109,22 @@ func (s *Service) erase(ctx context.Context, src source) error {
 	return errors.Join(src.repo.Delete(ctx), s.planner.Forget(src.ID))
 }
 
-// lacks reports whether a tree that the source once had has been purged.
-func (src source) lacks(tree object.ID) bool {
-	if src.State == db.Erased || src.Purge == "" || tree == object.EmptyTree() || tree.IsZero() {
+// lacks reports whether a purge has taken what a launch received: whether its commit has left the history,
+// and its tree is not the one that was kept. That holds from the moment at which the branch moves.
+func (src source) lacks(received model.Revision) bool {
+	if src.State == db.Erased || src.Purge == "" || received.Commit.IsZero() {
 		return src.State == db.Erased
 	}
+	// Whoever goes on to read the tree is told of any damage.
 	reader, err := src.repo.Read()
 	if err != nil {
-		return false // whoever reads the tree is told of the damage
+		return false
 	}
 	defer reader.Close()
-	return !reader.Has(tree)
+	for step, err := range reader.History(reader.Head()) {
+		if err != nil || step.ID == received.Commit || step.Parent.IsZero() && step.Tree == received.Tree {
+			return false
+		}
+	}
+	return true
 }

@@ -35,7 +35,7 @@ func (s *Service) snapshot(ctx context.Context, who Actor, row db.FindLaunchesRo
 			src, err := s.db.SourceByID(ctx, row.SourceID)
 			return model.Received{
 				Revision: row.Revision.V, Key: row.ArchiveKey, Delivery: row.Delivery, Reason: row.Reason,
-				Purged: s.source(who.Org, src).lacks(row.Revision.V.Tree),
+				Purged: s.source(who.Org, src).lacks(row.Revision.V),
 			}, err
 		})
 	}
@@ -65,7 +65,7 @@ func (s *Service) findReceived(ctx context.Context, who Actor, key model.Archive
 		return source{}, revision, model.NotFound.Errorf("%s %q was left out: %s", revision.Kind, revision.Name, row.LaunchSource.Reason)
 	}
 	src, err := s.db.SourceByID(ctx, row.LaunchSource.SourceID)
-	if err == nil && s.source(who.Org, src).lacks(revision.Tree) {
+	if err == nil && s.source(who.Org, src).lacks(revision) {
 		err = model.NotFound.Errorf("the content of %s %q in this snapshot was purged", revision.Kind, revision.Name)
 	}
 	return s.source(who.Org, src), revision, err

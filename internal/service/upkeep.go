@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"mend/gitstore"
 	"mend/internal/db"
 	"mend/internal/model"
@@ -23,7 +25,7 @@ const (
 // upkeep is the work that a server does by itself.
 type upkeep struct {
 	// dropping is held to drop objects or repositories, and by those who need them all to stay.
-	dropping sync.Mutex
+	dropping *semaphore.Weighted
 	// grown carries the repositories that have got a new pack.
 	grown chan *gitstore.Repo
 	stop  context.CancelFunc
@@ -32,7 +34,7 @@ type upkeep struct {
 
 func (s *Service) startUpkeep(ctx context.Context) {
 	ctx, s.upkeep.stop = context.WithCancel(context.WithoutCancel(ctx))
-	s.upkeep.grown = make(chan *gitstore.Repo, maxWaitingMerges)
+	s.upkeep.dropping, s.upkeep.grown = semaphore.NewWeighted(1), make(chan *gitstore.Repo, maxWaitingMerges)
 	s.upkeep.done.Go(func() {
 		for {
 			select {
@@ -92,8 +94,10 @@ func (s *Service) eachSource(ctx context.Context, q *db.Queries, visit func(sour
 // GC leaves each repository with one pack and nothing that a crash left, erases the removed sources that no
 // snapshot names, and brings the archive cache within its size.
 func (s *Service) GC(ctx context.Context, _ wire.None) (out wire.GCReport, err error) {
-	s.upkeep.dropping.Lock()
-	defer s.upkeep.dropping.Unlock()
+	if err := s.upkeep.dropping.Acquire(ctx, 1); err != nil {
+		return out, err
+	}
+	defer s.upkeep.dropping.Release(1)
 	out.Problems, err = s.eachSource(ctx, s.db.Queries, func(src source, _ func(error)) error {
 		var erased int64
 		if src.State == db.Retired {
@@ -111,6 +115,12 @@ func (s *Service) GC(ctx context.Context, _ wire.None) (out wire.GCReport, err e
 		case src.State == db.Erased || erased > 0:
 			out.Sources += int(erased)
 			return s.erase(ctx, src)
+		case src.Purge == db.PurgeBegun:
+			return s.finishPurge(ctx, src)
+		}
+		// If someone has moved the branch, what it no longer leads to is no leftover.
+		if err := s.compare(ctx, src); err != nil {
+			return err
 		}
 		saving, err := src.repo.Compact(ctx)
 		out.Packs, out.Bytes = out.Packs+saving.Packs, out.Bytes+saving.Bytes

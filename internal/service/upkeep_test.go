@@ -34,6 +34,7 @@ func TestStartFinishesAPurgeThatACrashCutShort(t *testing.T) {
 	database := Must(db.Open(t.Context(), s.Config.Data.Database()))(t)
 	Check(t, database.Write(t.Context(), func(q *db.Queries) error { return q.SetPurgeState(t.Context(), db.PurgeBegun, id) }))
 	Check(t, database.Close())
+	Equal(t, strings.Contains(fmt.Sprint(Must(s.Check(t.Context(), wire.None{}))(t).Problems), "a purge did not finish"), true)
 	s.Restart()
 	secret := object.Hash(object.TypeBlob, []byte("secret")).String()
 	Equal(t, strings.Contains(Git(t, repo, "cat-file", "--batch-all-objects", "--batch-check"), secret), false)

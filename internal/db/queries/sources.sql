@@ -29,7 +29,7 @@ SELECT * FROM sources WHERE org_id = ? ORDER BY kind, name, created_at;
 UPDATE sources SET purge = ? WHERE id = ?;
 
 -- name: SourcesEverNamed :many
-SELECT * FROM sources WHERE org_id = ? AND kind = ? AND name = ? AND state IN ('live', 'retired');
+SELECT * FROM sources WHERE org_id = ? AND kind = ? AND name = ? AND state != 'pending';
 
 -- name: EraseIfUnused :execrows
 UPDATE sources SET state = 'erased'
