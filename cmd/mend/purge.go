@@ -15,6 +15,13 @@ type folderPurgeCmd struct {
 
 func (c folderPurgeCmd) Run(ctx context.Context, a *app) error { return c.purge(ctx, a, c.ref()) }
 
+type referencePurgeCmd struct {
+	referenceArg
+	purgeFlags
+}
+
+func (c referencePurgeCmd) Run(ctx context.Context, a *app) error { return c.purge(ctx, a, c.ref()) }
+
 type purgeFlags struct {
 	Yes bool `short:"y" help:"Do not ask."`
 }

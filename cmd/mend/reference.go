@@ -21,6 +21,7 @@ type referenceCmd struct {
 	Refresh referenceRefreshCmd `cmd:"" help:"Fetch a reference again."`
 	Trust   referenceTrustCmd   `cmd:"" help:"Accept the new key of an upstream's SSH host."`
 	Rm      referenceRmCmd      `cmd:"" help:"Remove a reference, and take it from the projects that select it."`
+	Purge   referencePurgeCmd   `cmd:"" help:"Erase a reference's earlier trees, or all of a removed reference."`
 }
 
 type referenceArg struct {
