@@ -60,7 +60,7 @@ func (d denied) Unwrap() error { return d.error }
 func (t *sshTransport) advertise(ctx context.Context, read func(io.Reader) error) (err error) {
 	var attempts [][]ssh.Signer
 	if t.access.Agent != nil {
-		if signers, err := t.access.Agent.Signers(); err == nil && len(signers) > 0 {
+		if signers, err := unlessDone(ctx, t.access.Agent.Signers); err == nil && len(signers) > 0 {
 			attempts = append(attempts, signers)
 		}
 	}
@@ -123,7 +123,7 @@ func (t *sshTransport) signIn(ctx context.Context, signers []ssh.Signer) (*ssh.C
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	t.conn, t.hangUp = &watchedConn{Conn: conn}, func() { _, _ = stop(), conn.Close() }
 	var trusted atomic.Bool
-	secured, channels, requests, err := ssh.NewClientConn(t.conn, t.endpoint.Address(), &ssh.ClientConfig{
+	watched, config := t.conn, &ssh.ClientConfig{
 		User: t.endpoint.User, Auth: []ssh.AuthMethod{ssh.PublicKeys(signers...)},
 		HostKeyAlgorithms: hostKeyAlgorithms(t.access.HostKeyType),
 		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
@@ -131,16 +131,41 @@ func (t *sshTransport) signIn(ctx context.Context, signers []ssh.Signer) (*ssh.C
 			trusted.Store(err == nil)
 			return err
 		},
+	}
+	client, err := unlessDone(ctx, func() (*ssh.Client, error) {
+		secured, channels, requests, err := ssh.NewClientConn(watched, t.endpoint.Address(), config)
+		if err != nil {
+			return nil, err
+		}
+		return ssh.NewClient(secured, channels, requests), nil
 	})
 	switch {
 	case err == nil:
-		return ssh.NewClient(secured, channels, requests), nil
-	case !trusted.Load(), t.conn.timeout.Load() != nil:
+		return client, nil
+	case ctx.Err() != nil, !trusted.Load(), t.conn.timeout.Load() != nil:
 		return nil, err
 	case len(signers) == 0:
 		return nil, denied{model.Forbidden.Errorf("%s wants a key, and you have offered none", t.endpoint.Host).WithHint(accessHint)}
 	default:
 		return nil, denied{model.Forbidden.Errorf("%s accepted none of your keys for the user %q", t.endpoint.Host, t.endpoint.User).WithHint(accessHint)}
+	}
+}
+
+// unlessDone stops waiting for a call that asks the agent, which may wait for a person without end and
+// knows no context. The call itself ends when the agent's owner closes it.
+func unlessDone[T any](ctx context.Context, call func() (T, error)) (none T, _ error) {
+	var result T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = call()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return none, context.Cause(ctx)
 	}
 }
 

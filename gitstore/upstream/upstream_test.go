@@ -1,6 +1,8 @@
 package upstream
 
 import (
+	"context"
+	"crypto/ed25519"
 	"io"
 	"net"
 	"net/http"
@@ -9,6 +11,8 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/agent"
 
 	"mend/internal/model"
 	"mend/internal/netguard"
@@ -63,5 +67,46 @@ func TestTokenIsForItsOwnHostAndNeverInTheClearPastLoopback(t *testing.T) {
 		if mayHaveToken(c.own, Must(url.Parse(c.to))(t)) != c.want {
 			t.Errorf("the token for %s, at %s: want %v", c.own, c.to, c.want)
 		}
+	}
+}
+
+// A waitingAgent calls wait in place of listing its key or, if it lists, of signing with it.
+type waitingAgent struct {
+	agent.Agent
+	key   ssh.Signer
+	lists bool
+	wait  func() error
+}
+
+func (a waitingAgent) Signers() ([]ssh.Signer, error) {
+	if !a.lists {
+		return nil, a.wait()
+	}
+	return []ssh.Signer{waitingSigner{a.key, a.wait}}, nil
+}
+
+type waitingSigner struct {
+	ssh.Signer
+	wait func() error
+}
+
+func (s waitingSigner) Sign(io.Reader, []byte) (*ssh.Signature, error) { return nil, s.wait() }
+
+func TestAgentThatNeverAnswersDoesNotOutlastTheFetch(t *testing.T) {
+	key := Must(ssh.NewSignerFromKey(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))))(t)
+	sshd := githost.StartSSHD(t)
+	sshd.Authorize(string(ssh.MarshalAuthorizedKey(key.PublicKey())))
+	for _, lists := range []bool{false, true} {
+		ctx, cancel := context.WithCancelCause(t.Context())
+		wait := func() error {
+			cancel(model.OverLimit.Errorf("time is up"))
+			<-t.Context().Done()
+			return io.EOF
+		}
+		_, err := Open(ctx, Must(model.RepoURL("ssh://"+sshd.Login+"/lib.git").Endpoint())(t), "", Access{
+			Guard: netguard.Guard{Tenancy: model.SingleTenant, Operator: true}, Patience: time.Minute,
+			Agent: waitingAgent{key: key, lists: lists, wait: wait}, CheckHostKey: func(ssh.PublicKey) error { return nil },
+		})
+		Refused(t, err, model.OverLimit, "time is up")
 	}
 }
