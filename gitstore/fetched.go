@@ -36,8 +36,10 @@ type fetched struct {
 	// The deltas that are still to be applied, by what they apply to.
 	onOffset map[int64][]fetchedEntry
 	onID     map[object.ID][]fetchedEntry
-	deltas   int
-	expanded model.Size
+	// firstCopy maps the offset of an object that came again to where it came first.
+	firstCopy map[int64]int64
+	deltas    int
+	expanded  model.Size
 	// passedOver is set if a delta was too large to apply. That matters only if its file is wanted.
 	passedOver bool
 	progress   func(string)
@@ -58,7 +60,7 @@ func malformed(format string, args ...any) error {
 func newFetched(store *Store, progress func(string)) (*fetched, error) {
 	file, err := os.CreateTemp(store.staging(), "fetched")
 	return &fetched{
-		file: file, tail: &appender{store.disk, file, 0}, progress: progress,
+		file: file, tail: &appender{store.disk, file, 0}, progress: progress, firstCopy: map[int64]int64{},
 		objects: map[object.ID]fetchedEntry{}, onOffset: map[int64][]fetchedEntry{}, onID: map[object.ID][]fetchedEntry{},
 	}, err
 }
@@ -175,13 +177,15 @@ func (f *fetched) receiveEntry(stream *bufio.Reader, position func() int64) (err
 	e.end, e.lfsPointer = position(), isLFSPointer(small.Bytes())
 	switch e.kind {
 	case object.TypeOffsetDelta:
-		f.deltas, f.onOffset[e.offset-distance] = f.deltas+1, append(f.onOffset[e.offset-distance], e)
+		at := cmp.Or(f.firstCopy[e.offset-distance], e.offset-distance)
+		f.deltas, f.onOffset[at] = f.deltas+1, append(f.onOffset[at], e)
 	case object.TypeRefDelta:
 		f.deltas, f.onID[base] = f.deltas+1, append(f.onID[base], e)
 	default:
-		// Deltas name their base by offset, so of two copies the first one is kept.
 		if id := sum.ID(); f.objects[id].kind == 0 {
 			f.objects[id] = e
+		} else {
+			f.firstCopy[e.offset] = f.objects[id].offset
 		}
 	}
 	return nil

@@ -89,6 +89,20 @@ func TestImportAppliesAChainOfDeltasInAnyOrder(t *testing.T) {
 	Equal(t, Git(t, repo.dir, "show", "main:f"), "onetwosix")
 }
 
+func TestImportAppliesADeltaOnTheSecondCopyOfAnObject(t *testing.T) {
+	var p foreignPack
+	p.put(object.TypeBlob, []byte("one"))
+	p.put(object.TypeBlob, []byte("one"))
+	// So short a delta has a header of one byte, and the distance to its base takes one more.
+	entry := object.AppendEntry(nil, object.TypeOffsetDelta, []byte("\x03\x06\x90\x03\x03two"))
+	p.entries = append(p.entries, slices.Insert(entry, 1, byte(len(p.entries[1]))))
+	pack, commit := p.finish(new(foreignPack).blob("f", object.ModeFile, "onetwo"))
+	repo := newTestRepo(t)
+	_, _, err := importPack(t, repo, pack, commit)
+	Check(t, err)
+	Equal(t, Git(t, repo.dir, "show", "main:f"), "onetwo")
+}
+
 func TestImportStoresNoFileTwice(t *testing.T) {
 	repo := newTestRepo(t)
 	for _, content := range []string{"one", "two"} {
