@@ -58,6 +58,9 @@ func classify(addr netip.Addr) zone {
 	// NAT64 and 6to4 carry an IPv4 address, which a gateway dials.
 	case within(addr, "64:ff9b::/96"):
 		return behindGateway([4]byte(raw[12:]))
+	// A site's own NAT64 prefix is private at best.
+	case within(addr, "64:ff9b:1::/48"):
+		return min(private, behindGateway([4]byte(raw[12:])))
 	case within(addr, "2002::/16"):
 		return behindGateway([4]byte(raw[2:]))
 	case !addr.IsGlobalUnicast(),

@@ -29,10 +29,11 @@ func TestEachZoneIsOpenToWhomItShouldBe(t *testing.T) {
 	// Each list is open from that guard on.
 	for first, addresses := range []string{
 		"1.2.3.4 172.32.0.1 2600::1 ::ffff:1.2.3.4 64:ff9b::102:304",
-		"10.0.0.1 172.16.0.1 192.168.1.1 100.64.0.1 198.18.0.1 fd12::1 fec0::1 ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1::",
+		"10.0.0.1 172.16.0.1 192.168.1.1 100.64.0.1 198.18.0.1 fd12::1 fec0::1 ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1:: 64:ff9b:1::102:304",
 		"127.0.0.1 127.9.9.9 ::1 ::ffff:127.0.0.1",
 		"",
 		"169.254.169.254 169.254.0.1 ::ffff:169.254.169.254 64:ff9b::a9fe:a9fe 2002:a9fe:a9fe:: 64:ff9b::7f00:1 fe80::1 fe80::1%eth0 " +
+			"64:ff9b:1::a9fe:a9fe 64:ff9b:1::7f00:1 " +
 			"fd00:ec2::254 fd00:ec2::254%eth0 100.100.100.200 168.63.129.16 192.0.0.192 0.0.0.0 0.1.2.3 :: ::7f00:1 224.0.0.1 255.255.255.255",
 	} {
 		for address := range strings.FieldsSeq(addresses) {
