@@ -17,7 +17,7 @@ func (s *Server) serveCommand(ctx context.Context, v visit) error {
 	start := time.Now()
 	source, err := parseFetch(v.Command())
 	if err == nil {
-		err = s.operate(ctx, v, func(actor service.Actor) error {
+		err = s.operate(ctx, v, op, func(actor service.Actor) error {
 			who = actor
 			return s.service.UploadPack(ctx, who, source, v)
 		})

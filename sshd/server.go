@@ -24,6 +24,8 @@ const (
 	maxAuthTries = 64
 	// maxChannels bounds the open channels of one connection.
 	maxChannels = 16
+	// farewell lets an owner who has removed themselves hear that it worked, before their channel closes.
+	farewell = 100 * time.Millisecond
 	// keepAlive is how often a connection is asked for a sign of life, so that the deadline of one that is
 	// silent because it waits for long work does not pass.
 	keepAlive = wire.IdleTimeout / 5
@@ -152,12 +154,15 @@ func (s *Server) guard(handler func(context.Context, visit) error) ssh.Handler {
 		v := visit{Session: session}
 		v.credential, _ = ctx.Value(credentialKey{}).(service.KeyCredential)
 		v.conn, _ = ctx.Value(ssh.ContextKeyConn).(*gossh.ServerConn)
+		ctx, stop := s.service.WhileValid(ctx, v.credential)
+		defer stop()
+		defer context.AfterFunc(ctx, func() { time.AfterFunc(farewell, func() { _ = session.Close() }) })()
 		err = handler(ctx, v)
 	}
 }
 
 // operate runs one operation as whoever the visit's key stands for now.
-func (s *Server) operate(ctx context.Context, v visit, operation func(service.Actor) error) error {
+func (s *Server) operate(ctx context.Context, v visit, op wire.OpName, operation func(service.Actor) error) error {
 	if s.stopping.Err() != nil {
 		return errStopping
 	}
@@ -166,7 +171,11 @@ func (s *Server) operate(ctx context.Context, v visit, operation func(service.Ac
 	if s.stopping.Err() != nil {
 		return errStopping
 	}
-	who, err := s.service.Identify(ctx, v.credential)
+	identify := s.service.Identify
+	if op == wire.Push.Name {
+		identify = s.service.IdentifyPusher
+	}
+	who, err := identify(ctx, v.credential)
 	if err != nil {
 		return err
 	}

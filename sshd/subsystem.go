@@ -50,7 +50,7 @@ func (s subsystem) around(op wire.OpName, route func(who *service.Actor) wire.Ro
 	var who service.Actor
 	return route(&who).Wrap(func(ctx context.Context, serve func() error) error {
 		start := time.Now()
-		err := s.operate(ctx, s.visit, func(actor service.Actor) error {
+		err := s.operate(ctx, s.visit, op, func(actor service.Actor) error {
 			who = actor
 			return serve()
 		})

@@ -23,6 +23,8 @@ func routes(svc *service.Service) []wire.Route {
 		wire.AdminCheck.Handle(svc.Check),
 		wire.AdminGC.Handle(svc.GC),
 		wire.AdminBackup.Handle(svc.Backup),
+		wire.AdminLoginLink.Handle(svc.RescueLink),
+		wire.AdminAddOwner.Handle(svc.AddOwner),
 	}
 }
 

@@ -32,6 +32,18 @@ const (
 	PurgeDone  PurgeState = "done"
 )
 
+// A TokenHash is the SHA-256 of a secret token, in hexadecimal.
+type TokenHash string
+
+// LoginPurpose says what a login's token is good for.
+type LoginPurpose string
+
+// The purposes of a login.
+const (
+	LoginLink      LoginPurpose = "link"
+	BrowserSession LoginPurpose = "session"
+)
+
 // The columns that hold JSON.
 type (
 	// Command is a session's program and arguments.

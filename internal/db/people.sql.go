@@ -10,6 +10,25 @@ import (
 	"mend/internal/model"
 )
 
+const accountByName = `-- name: AccountByName :one
+SELECT id, org_id, name, role, operator, removed, created_at FROM accounts WHERE org_id = ? AND name = ? AND NOT removed
+`
+
+func (q *Queries) AccountByName(ctx context.Context, orgID model.OrgID, name model.Name) (Account, error) {
+	row := q.db.QueryRowContext(ctx, accountByName, orgID, name)
+	var i Account
+	err := row.Scan(
+		&i.ID,
+		&i.OrgID,
+		&i.Name,
+		&i.Role,
+		&i.Operator,
+		&i.Removed,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
 const accountWithOrg = `-- name: AccountWithOrg :one
 SELECT accounts.id, accounts.org_id, accounts.name, accounts.role, accounts.operator, accounts.removed, accounts.created_at, orgs.name AS org
 FROM accounts JOIN orgs ON orgs.id = accounts.org_id
@@ -35,6 +54,51 @@ func (q *Queries) AccountWithOrg(ctx context.Context, id model.AccountID) (Accou
 		&i.Org,
 	)
 	return i, err
+}
+
+const deleteGitKeyOf = `-- name: DeleteGitKeyOf :exec
+DELETE FROM git_keys WHERE account_id = ?
+`
+
+func (q *Queries) DeleteGitKeyOf(ctx context.Context, accountID model.AccountID) error {
+	_, err := q.db.ExecContext(ctx, deleteGitKeyOf, accountID)
+	return err
+}
+
+const deleteGitTokensOf = `-- name: DeleteGitTokensOf :exec
+DELETE FROM git_tokens WHERE account_id = ?
+`
+
+func (q *Queries) DeleteGitTokensOf(ctx context.Context, accountID model.AccountID) error {
+	_, err := q.db.ExecContext(ctx, deleteGitTokensOf, accountID)
+	return err
+}
+
+const deleteKey = `-- name: DeleteKey :exec
+DELETE FROM ssh_keys WHERE id = ?
+`
+
+func (q *Queries) DeleteKey(ctx context.Context, id model.KeyID) error {
+	_, err := q.db.ExecContext(ctx, deleteKey, id)
+	return err
+}
+
+const deleteKeysOf = `-- name: DeleteKeysOf :exec
+DELETE FROM ssh_keys WHERE account_id = ?
+`
+
+func (q *Queries) DeleteKeysOf(ctx context.Context, accountID model.AccountID) error {
+	_, err := q.db.ExecContext(ctx, deleteKeysOf, accountID)
+	return err
+}
+
+const deleteSourceKeys = `-- name: DeleteSourceKeys :exec
+DELETE FROM ssh_keys WHERE push_source_id = ?
+`
+
+func (q *Queries) DeleteSourceKeys(ctx context.Context, pushSourceID *model.SourceID) error {
+	_, err := q.db.ExecContext(ctx, deleteSourceKeys, pushSourceID)
+	return err
 }
 
 const insertAccount = `-- name: InsertAccount :exec
@@ -63,17 +127,18 @@ func (q *Queries) InsertAccount(ctx context.Context, arg InsertAccountParams) er
 }
 
 const insertKey = `-- name: InsertKey :exec
-INSERT INTO ssh_keys (id, org_id, account_id, fingerprint, public_key, comment, created_at) VALUES (?, ?, ?, ?, ?, ?, ?)
+INSERT INTO ssh_keys (id, org_id, account_id, fingerprint, public_key, comment, created_at, push_source_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
 `
 
 type InsertKeyParams struct {
-	ID          model.KeyID
-	OrgID       model.OrgID
-	AccountID   model.AccountID
-	Fingerprint string
-	PublicKey   string
-	Comment     string
-	CreatedAt   time.Time
+	ID           model.KeyID
+	OrgID        model.OrgID
+	AccountID    model.AccountID
+	Fingerprint  string
+	PublicKey    string
+	Comment      string
+	CreatedAt    time.Time
+	PushSourceID *model.SourceID
 }
 
 func (q *Queries) InsertKey(ctx context.Context, arg InsertKeyParams) error {
@@ -85,6 +150,7 @@ func (q *Queries) InsertKey(ctx context.Context, arg InsertKeyParams) error {
 		arg.PublicKey,
 		arg.Comment,
 		arg.CreatedAt,
+		arg.PushSourceID,
 	)
 	return err
 }
@@ -99,7 +165,7 @@ func (q *Queries) InsertOrg(ctx context.Context, iD model.OrgID, name model.Name
 }
 
 const keyByFingerprint = `-- name: KeyByFingerprint :one
-SELECT id, org_id, account_id, fingerprint, public_key, comment, created_at FROM ssh_keys WHERE org_id = ? AND fingerprint = ?
+SELECT id, org_id, account_id, fingerprint, public_key, comment, created_at, push_source_id FROM ssh_keys WHERE org_id = ? AND fingerprint = ?
 `
 
 func (q *Queries) KeyByFingerprint(ctx context.Context, orgID model.OrgID, fingerprint string) (SSHKey, error) {
@@ -113,12 +179,13 @@ func (q *Queries) KeyByFingerprint(ctx context.Context, orgID model.OrgID, finge
 		&i.PublicKey,
 		&i.Comment,
 		&i.CreatedAt,
+		&i.PushSourceID,
 	)
 	return i, err
 }
 
 const keyByID = `-- name: KeyByID :one
-SELECT id, org_id, account_id, fingerprint, public_key, comment, created_at FROM ssh_keys WHERE id = ?
+SELECT id, org_id, account_id, fingerprint, public_key, comment, created_at, push_source_id FROM ssh_keys WHERE id = ?
 `
 
 func (q *Queries) KeyByID(ctx context.Context, id model.KeyID) (SSHKey, error) {
@@ -132,8 +199,53 @@ func (q *Queries) KeyByID(ctx context.Context, id model.KeyID) (SSHKey, error) {
 		&i.PublicKey,
 		&i.Comment,
 		&i.CreatedAt,
+		&i.PushSourceID,
 	)
 	return i, err
+}
+
+const keysOf = `-- name: KeysOf :many
+SELECT ssh_keys.id, ssh_keys.org_id, ssh_keys.account_id, ssh_keys.fingerprint, ssh_keys.public_key, ssh_keys.comment, ssh_keys.created_at, ssh_keys.push_source_id, CAST(COALESCE(sources.name, '') AS TEXT) AS push_only
+FROM ssh_keys LEFT JOIN sources ON sources.id = ssh_keys.push_source_id
+WHERE ssh_keys.account_id = ? ORDER BY ssh_keys.created_at
+`
+
+type KeysOfRow struct {
+	SSHKey   SSHKey
+	PushOnly string
+}
+
+func (q *Queries) KeysOf(ctx context.Context, accountID model.AccountID) ([]KeysOfRow, error) {
+	rows, err := q.db.QueryContext(ctx, keysOf, accountID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []KeysOfRow
+	for rows.Next() {
+		var i KeysOfRow
+		if err := rows.Scan(
+			&i.SSHKey.ID,
+			&i.SSHKey.OrgID,
+			&i.SSHKey.AccountID,
+			&i.SSHKey.Fingerprint,
+			&i.SSHKey.PublicKey,
+			&i.SSHKey.Comment,
+			&i.SSHKey.CreatedAt,
+			&i.SSHKey.PushSourceID,
+			&i.PushOnly,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const listAccounts = `-- name: ListAccounts :many
@@ -207,4 +319,25 @@ func (q *Queries) OrgByName(ctx context.Context, name model.Name) (Org, error) {
 	var i Org
 	err := row.Scan(&i.ID, &i.Name, &i.CreatedAt)
 	return i, err
+}
+
+const updateAccount = `-- name: UpdateAccount :exec
+UPDATE accounts SET role = ?, operator = ?, removed = ? WHERE id = ?
+`
+
+type UpdateAccountParams struct {
+	Role     model.Role
+	Operator bool
+	Removed  bool
+	ID       model.AccountID
+}
+
+func (q *Queries) UpdateAccount(ctx context.Context, arg UpdateAccountParams) error {
+	_, err := q.db.ExecContext(ctx, updateAccount,
+		arg.Role,
+		arg.Operator,
+		arg.Removed,
+		arg.ID,
+	)
+	return err
 }

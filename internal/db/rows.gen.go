@@ -52,6 +52,16 @@ type HostKey struct {
 	OfferedFingerprint string
 }
 
+type Invite struct {
+	ID        model.InviteID
+	TokenHash TokenHash
+	OrgID     model.OrgID
+	Role      model.Role
+	CreatorID model.AccountID
+	CreatedAt time.Time
+	ExpiresAt time.Time
+}
+
 type Launch struct {
 	ID        model.SnapshotID
 	SessionID model.SessionID
@@ -71,6 +81,13 @@ type LaunchSource struct {
 	Revision   Revision
 	Delivery   model.Delivery
 	Reason     string
+}
+
+type Login struct {
+	TokenHash TokenHash
+	Purpose   LoginPurpose
+	AccountID model.AccountID
+	ExpiresAt time.Time
 }
 
 type Mount struct {
@@ -97,13 +114,14 @@ type Project struct {
 }
 
 type SSHKey struct {
-	ID          model.KeyID
-	OrgID       model.OrgID
-	AccountID   model.AccountID
-	Fingerprint string
-	PublicKey   string
-	Comment     string
-	CreatedAt   time.Time
+	ID           model.KeyID
+	OrgID        model.OrgID
+	AccountID    model.AccountID
+	Fingerprint  string
+	PublicKey    string
+	Comment      string
+	CreatedAt    time.Time
+	PushSourceID *model.SourceID
 }
 
 type Session struct {

@@ -21,6 +21,11 @@ sql:
           - { column: "*.creator_id", go_type: mend/internal/model.AccountID }
           - { column: "accounts.role", go_type: mend/internal/model.Role }
           - { column: "ssh_keys.id", go_type: mend/internal/model.KeyID }
+          - { column: "ssh_keys.push_source_id", go_type: { import: mend/internal/model, type: SourceID, pointer: true } }
+          - { column: "*.token_hash", go_type: { type: TokenHash } }
+          - { column: "logins.purpose", go_type: { type: LoginPurpose } }
+          - { column: "invites.id", go_type: mend/internal/model.InviteID }
+          - { column: "invites.role", go_type: mend/internal/model.Role }
           - { column: "sources.id", go_type: mend/internal/model.SourceID }
           - { column: "*.source_id", go_type: mend/internal/model.SourceID }
           - { column: "sources.kind", go_type: mend/internal/model.Kind }

@@ -11,17 +11,23 @@ import (
 
 // A Credential is what a door has seen proved. It stands for an account for as long as both exist.
 type Credential interface {
-	// holder returns the account that the credential stands for now.
-	holder(ctx context.Context, q *db.Queries) (model.AccountID, error)
+	// holder returns what the credential stands for now.
+	holder(ctx context.Context, q *db.Queries) (grant, error)
 	door() model.Door
+}
+
+// A grant is an account's rights or, with pushOnly, just its right to push to that source.
+type grant struct {
+	account  model.AccountID
+	pushOnly *model.SourceID
 }
 
 // KeyCredential is an SSH key whose private half a client has signed with.
 type KeyCredential model.KeyID
 
-func (c KeyCredential) holder(ctx context.Context, q *db.Queries) (model.AccountID, error) {
+func (c KeyCredential) holder(ctx context.Context, q *db.Queries) (grant, error) {
 	key, err := q.KeyByID(ctx, model.KeyID(c))
-	return key.AccountID, err
+	return grant{key.AccountID, key.PushSourceID}, err
 }
 
 func (KeyCredential) door() model.Door { return model.DoorSSH }
@@ -32,9 +38,10 @@ type Actor struct {
 	id         model.AccountID
 	org        model.OrgID
 	credential Credential
+	pushOnly   *model.SourceID
 }
 
-var errSignedOut = model.Forbidden.Errorf("this login no longer works: its key or its account was removed").
+var errSignedOut = model.Forbidden.Errorf("this login no longer works: it has ended, or its key or account was removed").
 	WithHint("ask an owner of the organization")
 
 // FindKey returns the credential of a registered key. The SSH user name picks the organization, if the
@@ -64,14 +71,28 @@ func (s *Service) findOrg(ctx context.Context, name model.Name) (db.Org, error) 
 	return orgs[0], nil
 }
 
-// Identify returns who a credential stands for now.
+var errPushOnly = model.Forbidden.Errorf("this key can push to one folder, and do nothing else").WithHint("mend folder push NAME DIR")
+
+// Identify returns who a credential stands for now. It refuses a key that may only push.
 func (s *Service) Identify(ctx context.Context, credential Credential) (Actor, error) {
-	id, err := credential.holder(ctx, s.db.Queries)
+	who, err := s.IdentifyPusher(ctx, credential)
+	if who.pushOnly != nil {
+		return Actor{}, errPushOnly
+	}
+	return who, err
+}
+
+// IdentifyPusher is Identify for a caller of BeginPush, and of nothing else.
+func (s *Service) IdentifyPusher(ctx context.Context, credential Credential) (Actor, error) {
+	held, err := credential.holder(ctx, s.db.Queries)
 	if err != nil {
 		return Actor{}, orElse(err, errSignedOut)
 	}
-	row, err := s.db.AccountWithOrg(ctx, id)
-	return Actor{Account: account(row.Account, row.Org), id: id, org: row.Account.OrgID, credential: credential}, orElse(err, errSignedOut)
+	row, err := s.db.AccountWithOrg(ctx, held.account)
+	if err != nil {
+		return Actor{}, orElse(err, errSignedOut)
+	}
+	return Actor{Account: account(row.Account, row.Org), id: held.account, org: row.Account.OrgID, credential: credential, pushOnly: held.pushOnly}, nil
 }
 
 func account(row db.Account, org model.Name) model.Account {

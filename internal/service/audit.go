@@ -1,13 +1,16 @@
 package service
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
 	"strings"
 
 	"mend/gitstore"
 	"mend/internal/db"
 	"mend/internal/model"
+	"mend/internal/wire"
 )
 
 // audit records a change. It runs in the transaction that makes the change.
@@ -15,6 +18,28 @@ func audit(ctx context.Context, q *db.Queries, who Actor, action model.Action, s
 	return q.InsertAudit(ctx, db.InsertAuditParams{
 		OrgID: who.org, At: now(), Actor: who.Name, Door: who.credential.door(), Action: action, Subject: subject, Detail: detail,
 	})
+}
+
+// Audit returns a page of the organization's audit log.
+func (s *Service) Audit(ctx context.Context, who Actor, req wire.AuditFilter) (page model.AuditPage, err error) {
+	if err := s.requireOwner(ctx, who, "read the audit log"); err != nil {
+		return page, err
+	}
+	limit := min(cmp.Or(max(req.Limit, 0), model.MaxListing), model.MaxListing)
+	rows, err := s.db.ListAudit(ctx, db.ListAuditParams{
+		OrgID: who.org, Before: cmp.Or(req.Before, math.MaxInt64), Actor: req.Actor, Subject: req.Subject,
+		ActionFrom: req.Action, ActionTo: req.Action + afterPrefix, MaxRows: int64(limit) + 1,
+	})
+	if err != nil {
+		return page, err
+	}
+	if len(rows) > limit {
+		rows, page.Next = rows[:limit], rows[limit-1].ID
+	}
+	page.Events, err = each(rows, func(row db.Audit) (model.Event, error) {
+		return model.Event{ID: row.ID, At: row.At, Actor: row.Actor, Door: row.Door, Action: row.Action, Subject: row.Subject, Detail: row.Detail}, nil
+	})
+	return page, err
 }
 
 // A verb is what is done to a source, whatever its kind.

@@ -2,13 +2,11 @@ package service
 
 import (
 	"context"
-	"strings"
-
-	"golang.org/x/crypto/ssh"
+	"errors"
+	"slices"
 
 	"mend/internal/db"
 	"mend/internal/model"
-	"mend/internal/sshkey"
 	"mend/internal/wire"
 )
 
@@ -37,11 +35,11 @@ func (s *Service) AddMember(ctx context.Context, who Actor, req wire.NewMember) 
 		if err != nil {
 			return err
 		}
-		fingerprint, err := insertKey(ctx, q, who.org, id, req.Key)
+		key, err := insertKey(ctx, q, who.org, id, req.Key, nil)
 		if err != nil {
 			return err
 		}
-		return audit(ctx, q, who, "member.add", added.Name, "as "+string(added.Role)+", with key "+fingerprint)
+		return audit(ctx, q, who, "member.add", added.Name, "as "+string(added.Role)+", with key "+key.Fingerprint)
 	})
 }
 
@@ -57,18 +55,52 @@ func insertAccount(ctx context.Context, q *db.Queries, org model.OrgID, a model.
 	return id, ifTaken(err, model.Conflict.Errorf("%s already has a member named %q", a.Org, a.Name).WithHint("choose another name"))
 }
 
-// insertKey registers the key in the text of a .pub file, and returns its fingerprint.
-func insertKey(ctx context.Context, q *db.Queries, org model.OrgID, account model.AccountID, text string) (string, error) {
-	key, comment, err := sshkey.ParsePublic(text)
-	if err != nil {
-		return "", err
-	}
-	fingerprint := ssh.FingerprintSHA256(key)
-	err = q.InsertKey(ctx, db.InsertKeyParams{
-		ID: model.NewID[model.KeyID](), OrgID: org, AccountID: account, Fingerprint: fingerprint,
-		PublicKey: strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key))),
-		Comment:   model.Shorten(model.Escape(comment), model.MaxLineLength), CreatedAt: now(),
+// SetRole makes an account an owner or a member. One who stops being an owner loses their open invites.
+func (s *Service) SetRole(ctx context.Context, who Actor, req wire.MemberRole) (model.Account, error) {
+	return s.changeMember(ctx, who, req.Name, "change roles", func(q *db.Queries, row *db.Account) error {
+		if err := req.Role.Check(); err != nil || row.Role == req.Role {
+			return err
+		}
+		row.Role = req.Role
+		return errors.Join(q.DeleteInvitesBy(ctx, row.ID), audit(ctx, q, who, "member.role", row.Name, "to "+string(row.Role)))
 	})
-	return fingerprint, ifTaken(err, model.Conflict.Errorf("the key %s is already registered in this organization", fingerprint).
-		WithHint("a key stands for one account; make another with ssh-keygen -t ed25519"))
+}
+
+// RemoveMember ends an account with all its ways in, at once, and frees its name. Its projects and sessions stay.
+func (s *Service) RemoveMember(ctx context.Context, who Actor, req wire.MemberRef) (model.Account, error) {
+	return s.changeMember(ctx, who, req.Name, "remove members", func(q *db.Queries, row *db.Account) error {
+		row.Removed = true
+		return errors.Join(q.DeleteKeysOf(ctx, row.ID), q.DeleteLoginsOf(ctx, row.ID), q.DeleteInvitesBy(ctx, row.ID),
+			q.DeleteGitKeyOf(ctx, row.ID), q.DeleteGitTokensOf(ctx, row.ID), audit(ctx, q, who, "member.remove", row.Name, ""))
+	})
+}
+
+// changeMember stores what change makes of an account, unless that leaves the organization without an owner.
+func (s *Service) changeMember(ctx context.Context, who Actor, name model.Name, to string, change func(*db.Queries, *db.Account) error) (model.Account, error) {
+	var row db.Account
+	err := s.revoke(ctx, func(q *db.Queries) error {
+		// Two owners may be removing each other.
+		who, err := s.Identify(ctx, who.credential)
+		if err != nil {
+			return err
+		}
+		if err := s.requireOwner(ctx, who, to); err != nil {
+			return err
+		}
+		if row, err = q.AccountByName(ctx, who.org, name); err != nil {
+			return orElse(err, model.NotFound.Errorf("%s has no member %q", who.Org, name).WithHint("mend member list"))
+		}
+		if err := change(q, &row); err != nil {
+			return err
+		}
+		if err := q.UpdateAccount(ctx, db.UpdateAccountParams{ID: row.ID, Role: row.Role, Operator: row.Operator, Removed: row.Removed}); err != nil {
+			return err
+		}
+		left, err := q.ListAccounts(ctx, who.org)
+		if err == nil && !slices.ContainsFunc(left, func(a db.Account) bool { return a.Role == model.Owner }) {
+			return model.Conflict.Errorf("%s is the last owner of %s", name, who.Org).WithHint("first make another: mend member role NAME owner")
+		}
+		return err
+	})
+	return account(row, who.Org), err
 }

@@ -38,6 +38,9 @@ type Push struct {
 // BeginPush opens a push.
 func (s *Service) BeginPush(ctx context.Context, who Actor, req wire.PushRequest) (*Push, error) {
 	src, err := s.findWritable(ctx, who, req.SourceRef, "push to")
+	if who.pushOnly != nil && (err != nil || src.ID != *who.pushOnly) {
+		return nil, model.Forbidden.Errorf("this key cannot push to %s", req.SourceRef).WithHint("it pushes to one folder, for as long as its person is an owner")
+	}
 	if notEditable := requireEditable(req.Kind); notEditable != nil && model.KindOf(err) != model.Invalid {
 		return nil, notEditable
 	}

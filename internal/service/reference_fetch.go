@@ -18,6 +18,7 @@ import (
 const (
 	// upstreamPatience is how long an upstream may be silent. Git sends a sign of life every five seconds.
 	upstreamPatience = time.Minute
+	maxFetches       = 4
 	progressInterval = 100 * time.Millisecond
 )
 
@@ -53,6 +54,10 @@ var (
 func (f *fetch) run(ctx context.Context) (_ model.Fetch, err error) {
 	limited, cancel := context.WithTimeoutCause(ctx, model.MaxFetchTime, errFetchTooLong)
 	defer cancel()
+	if f.fetches.Acquire(limited, 1) != nil {
+		return f.out, context.Cause(limited)
+	}
+	defer f.fetches.Release(1)
 	for err = errOvertaken; errors.Is(err, errOvertaken); {
 		err = f.attempt(limited)
 	}

@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"mend/gitstore"
 	"mend/internal/datadir"
 	"mend/internal/db"
@@ -27,6 +29,8 @@ type Config struct {
 	// PublicURL, without a slash at the end, and PublicSSH, as HOST:PORT, are where clients reach the doors.
 	PublicURL string
 	PublicSSH string
+	// HostKey is the fingerprint of the SSH door's key.
+	HostKey string
 	// ArchiveCache is the most that cached archives take on disk.
 	ArchiveCache model.Size
 	// AllowedHosts are the private hosts that every owner may fetch from.
@@ -46,13 +50,17 @@ type Service struct {
 	running  supervisors
 	upkeep   upkeep
 
+	revocations revocations
+	// fetches bounds how many references are fetched at once, and so the memory that they take.
+	fetches *semaphore.Weighted
+
 	// linking is held to read the names of sources and write the operators' links to them.
 	linking sync.Mutex
 }
 
 // Open opens a data directory whose lock the caller holds, and settles whatever a crash left there.
 func Open(ctx context.Context, config Config) (_ *Service, err error) {
-	s := &Service{config: config, log: config.Log}
+	s := &Service{config: config, log: config.Log, fetches: semaphore.NewWeighted(maxFetches)}
 	if err := config.Data.CheckWhole(); err != nil {
 		return nil, err
 	}

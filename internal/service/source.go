@@ -199,7 +199,7 @@ func (s *Service) RemoveSource(ctx context.Context, who Actor, ref model.SourceR
 		return removed, err
 	}
 	defer s.link(ctx, who.org, who.Org)
-	err = s.db.Write(ctx, func(q *db.Queries) error {
+	err = s.revoke(ctx, func(q *db.Queries) error {
 		projects, err := q.SelectingProjects(ctx, src.ID)
 		if err != nil {
 			return err
@@ -212,7 +212,7 @@ func (s *Service) RemoveSource(ctx context.Context, who Actor, ref model.SourceR
 			}
 			detail = "taken from " + model.And(projects)
 		}
-		return errors.Join(q.DeleteSourceMounts(ctx, src.ID), q.SetSourceState(ctx, db.Retired, src.ID),
+		return errors.Join(q.DeleteSourceMounts(ctx, src.ID), q.DeleteSourceKeys(ctx, &src.ID), q.SetSourceState(ctx, db.Retired, src.ID),
 			audit(ctx, q, who, verb("remove").on(src.Kind), src.Name, detail))
 	})
 	return removed, err
@@ -220,7 +220,7 @@ func (s *Service) RemoveSource(ctx context.Context, who Actor, ref model.SourceR
 
 // recheck repeats a writer check under the repository's lock, for which the caller may have waited long.
 func (s *Service) recheck(ctx context.Context, who Actor, src source, to string) error {
-	who, err := s.Identify(ctx, who.credential)
+	who, err := s.IdentifyPusher(ctx, who.credential)
 	if err != nil {
 		return err
 	}

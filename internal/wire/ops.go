@@ -6,21 +6,6 @@ import (
 	"mend/internal/model"
 )
 
-// People.
-var (
-	Whoami      = Op[None, model.Account]{"account.whoami"}
-	AddMember   = Op[NewMember, model.Account]{"member.add"}
-	ListMembers = Op[None, []model.Account]{"member.list"}
-)
-
-// NewMember asks for an account with one SSH key.
-type NewMember struct {
-	Name model.Name `json:"name"`
-	Role model.Role `json:"role"`
-	// Key is the text of a .pub file.
-	Key string `json:"key"`
-}
-
 // Sources of every kind. Push has a file of its own.
 var (
 	CreateSource   = Op[Description, model.Source]{"source.create"}

@@ -72,7 +72,7 @@ func (s *Server) SignIn(org model.Name, key ssh.Signer) Person {
 	return Person{testenv.Must(s.Identify(s.t.Context(), credential))(s.t), key}
 }
 
-// Join adds a person to the organization.
+// Join adds a person to the organization. It hides the use case of that name.
 func (s *Server) Join(name model.Name, role model.Role) Person {
 	s.t.Helper()
 	key := NewKey(s.t)

@@ -1,0 +1,59 @@
+package model
+
+import "time"
+
+// InviteID identifies an invite. It is not the secret in the invite's link.
+type InviteID string
+
+// A Site is how people reach a server.
+type Site struct {
+	URL string `json:"url"`
+	// SSH is HOST:PORT, and HostKey the fingerprint of the key that answers there.
+	SSH     string  `json:"ssh"`
+	HostKey string  `json:"host_key"`
+	Tenancy Tenancy `json:"tenancy"`
+}
+
+// A Link lets whoever holds it in, once.
+type Link struct {
+	// URL is given only when the link is made.
+	URL       string    `json:"url,omitempty"`
+	ExpiresAt time.Time `json:"expires_at"`
+	// Loopback reports that the link, or the SSH address that it leads to, works only on the server's machine.
+	Loopback bool `json:"loopback,omitempty"`
+}
+
+// An Invite is a link that makes an account.
+type Invite struct {
+	ID        InviteID  `json:"id"`
+	Org       Name      `json:"org"`
+	Role      Role      `json:"role"`
+	CreatedBy Name      `json:"created_by"`
+	CreatedAt time.Time `json:"created_at"`
+	Link
+}
+
+// A Key is a registered SSH key.
+type Key struct {
+	ID          KeyID  `json:"id"`
+	Type        string `json:"type"`
+	Fingerprint string `json:"fingerprint"`
+	Comment     string `json:"comment"`
+	// PushOnly, if set, is the folder to which the key can push. It can do nothing else.
+	PushOnly  Name      `json:"push_only,omitempty"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// An Org is all that the operator sees of an organization.
+type Org struct {
+	Name      Name      `json:"name"`
+	Members   int       `json:"members"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// An AuditPage is part of the audit log, newest first.
+type AuditPage struct {
+	Events []Event `json:"events"`
+	// Next is what to ask for events before, and zero on the last page.
+	Next int64 `json:"next"`
+}

@@ -1,0 +1,81 @@
+package service
+
+import (
+	"context"
+	"errors"
+
+	"mend/internal/db"
+	"mend/internal/model"
+	"mend/internal/wire"
+)
+
+func (s *Service) requireOperator(who Actor) error {
+	if !who.Operator {
+		return model.Forbidden.Errorf("only the server's operator can manage organizations")
+	}
+	if s.config.Tenancy != model.MultiTenant {
+		return model.Conflict.Errorf("this server holds one organization").WithHint("start it with MEND_TENANCY=multi")
+	}
+	return nil
+}
+
+// ListOrgs returns the server's organizations, and nothing that they hold.
+func (s *Service) ListOrgs(ctx context.Context, who Actor, _ wire.None) ([]model.Org, error) {
+	if err := s.requireOperator(who); err != nil {
+		return nil, err
+	}
+	rows, err := s.db.ListOrgs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return each(rows, func(row db.Org) (model.Org, error) {
+		accounts, err := s.db.ListAccounts(ctx, row.ID)
+		return model.Org{Name: row.Name, Members: len(accounts), CreatedAt: row.CreatedAt}, err
+	})
+}
+
+// CreateOrg makes an organization, and returns the invite of its first owner.
+func (s *Service) CreateOrg(ctx context.Context, who Actor, req wire.OrgRef) (model.Invite, error) {
+	return s.inviteFirstOwner(ctx, who, "org.create", func(q *db.Queries) (db.Org, error) {
+		org := db.Org{ID: model.NewID[model.OrgID](), Name: req.Name}
+		if err := org.Name.Check(); err != nil {
+			return org, err
+		}
+		return org, ifTaken(q.InsertOrg(ctx, org.ID, org.Name, now()), model.Conflict.Errorf("organization %q already exists", org.Name))
+	})
+}
+
+// InviteFirstOwner replaces the invite of an organization that nobody has joined. Once somebody has, the
+// operator has no way in.
+func (s *Service) InviteFirstOwner(ctx context.Context, who Actor, req wire.OrgRef) (model.Invite, error) {
+	return s.inviteFirstOwner(ctx, who, "org.invite", func(q *db.Queries) (db.Org, error) {
+		org, err := q.OrgByName(ctx, req.Name)
+		if err != nil {
+			return org, orElse(err, model.NotFound.Errorf("organization %q was not found", req.Name).WithHint("mend org list"))
+		}
+		accounts, err := q.ListAccounts(ctx, org.ID)
+		if len(accounts) > 0 {
+			return org, model.Forbidden.Errorf("%s has an owner, and only its owners can invite people to it", org.Name)
+		}
+		return org, errors.Join(err, q.DeleteInvitesTo(ctx, org.ID))
+	})
+}
+
+func (s *Service) inviteFirstOwner(ctx context.Context, who Actor, action model.Action, pick func(*db.Queries) (db.Org, error)) (made model.Invite, err error) {
+	if err := s.requireOperator(who); err != nil {
+		return made, err
+	}
+	err = s.db.Write(ctx, func(q *db.Queries) error {
+		org, err := pick(q)
+		if err != nil {
+			return err
+		}
+		if made, err = s.insertInvite(ctx, q, who, org, wire.NewInvite{Role: model.Owner}); err != nil {
+			return err
+		}
+		// The row goes in the log of the organization that it is about.
+		who.org = org.ID
+		return audit(ctx, q, who, action, org.Name, "by the operator, with invite "+string(made.ID)+" for its first owner")
+	})
+	return made, err
+}

@@ -1,0 +1,117 @@
+package wire
+
+import "mend/internal/model"
+
+// People, their ways in, and the record of what they do.
+var (
+	Whoami       = Op[None, model.Account]{"account.whoami"}
+	LoginLink    = Op[None, model.Link]{"account.link"}
+	AddMember    = Op[NewMember, model.Account]{"member.add"}
+	ListMembers  = Op[None, []model.Account]{"member.list"}
+	SetRole      = Op[MemberRole, model.Account]{"member.role"}
+	RemoveMember = Op[MemberRef, model.Account]{"member.remove"}
+
+	CreateInvite = Op[NewInvite, model.Invite]{"invite.create"}
+	ListInvites  = Op[None, []model.Invite]{"invite.list"}
+	RevokeInvite = Op[InviteRef, model.Invite]{"invite.revoke"}
+
+	AddKey    = Op[NewKey, model.Key]{"key.add"}
+	ListKeys  = Op[None, []model.Key]{"key.list"}
+	RemoveKey = Op[KeyRef, model.Key]{"key.remove"}
+
+	Audit = Op[AuditFilter, model.AuditPage]{"audit.list"}
+
+	// CreateOrg and InviteFirstOwner return the invite of an organization's first owner.
+	CreateOrg        = Op[OrgRef, model.Invite]{"org.create"}
+	InviteFirstOwner = Op[OrgRef, model.Invite]{"org.invite"}
+	ListOrgs         = Op[None, []model.Org]{"org.list"}
+
+	// These two are served on the operator's socket alone.
+	AdminLoginLink = Op[AccountRef, model.Link]{"admin.login-link"}
+	AdminAddOwner  = Op[NewOwner, model.Account]{"admin.add-owner"}
+)
+
+// NewMember asks for an account with one SSH key.
+type NewMember struct {
+	Name model.Name `json:"name"`
+	Role model.Role `json:"role"`
+	// Key is the text of a .pub file.
+	Key string `json:"key"`
+}
+
+// A MemberRef picks an account of the caller's organization.
+type MemberRef struct {
+	Name model.Name `json:"name"`
+}
+
+// A MemberRole gives an account a role.
+type MemberRole struct {
+	Name model.Name `json:"name"`
+	Role model.Role `json:"role"`
+}
+
+// NewInvite asks for an invite: by default for a member, and for a week.
+type NewInvite struct {
+	Role  model.Role `json:"role,omitempty"`
+	Hours int        `json:"hours,omitempty"`
+}
+
+// An InviteRef picks an invite.
+type InviteRef struct {
+	ID model.InviteID `json:"id"`
+}
+
+// JoinPath follows an invite's link in the URL to which a client posts a Join, and which answers with Joined.
+const JoinPath = "/join"
+
+// A Join uses an invite for an account with one SSH key.
+type Join struct {
+	Name model.Name `json:"name"`
+	Key  string     `json:"key"`
+}
+
+// Joined is a new account, and where it signs in.
+type Joined struct {
+	Account model.Account `json:"account"`
+	Site    model.Site    `json:"site"`
+}
+
+// NewKey registers the text of a .pub file for the caller.
+type NewKey struct {
+	Key      string     `json:"key"`
+	PushOnly model.Name `json:"push_only,omitempty"`
+}
+
+// A KeyRef picks one of the caller's keys by its id or its fingerprint.
+type KeyRef struct {
+	Key string `json:"key"`
+}
+
+// An AuditFilter picks a page of the audit log.
+type AuditFilter struct {
+	Actor   model.Name `json:"actor,omitempty"`
+	Subject model.Name `json:"subject,omitempty"`
+	// Action is the start of one, such as "folder" or "folder.push".
+	Action model.Action `json:"action,omitempty"`
+	Before int64        `json:"before,omitempty"`
+	// Limit is at most, and by default, model.MaxListing.
+	Limit int `json:"limit,omitempty"`
+}
+
+// An OrgRef picks an organization.
+type OrgRef struct {
+	Name model.Name `json:"name"`
+}
+
+// An AccountRef picks any account of a server. Org may be left out where there is only one.
+type AccountRef struct {
+	Org  model.Name `json:"org,omitempty"`
+	Name model.Name `json:"name"`
+}
+
+// NewOwner makes an account an owner, creating it if need be, and gives it a key.
+type NewOwner struct {
+	AccountRef
+	Key      string `json:"key"`
+	Operator bool   `json:"operator,omitempty"`
+}
