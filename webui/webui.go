@@ -1,38 +1,110 @@
 // Package webui is the HTTP door. It decides nothing about rights, and calls only the service.
+// Begin at routes.go, which lists every page and form.
 package webui
 
 import (
-	"fmt"
+	"cmp"
+	"errors"
+	"log/slog"
 	"net/http"
+	"net/url"
 	"time"
 
 	"mend/internal/model"
 	"mend/internal/service"
 )
 
-type door struct{ service *service.Service }
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+type door struct {
+	service  *service.Service
+	log      *slog.Logger
+	origins  *http.CrossOriginProtection
+	attempts *attempts
+	// secure says that people come over TLS, which a proxy ends.
+	secure bool
+}
 
 // New returns the handler of every route.
-func New(svc *service.Service) http.Handler {
-	d, mux := door{svc}, http.NewServeMux()
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	mux.HandleFunc("GET /archives/{key}", d.signedArchive)
+func New(svc *service.Service, log *slog.Logger) http.Handler {
+	d := &door{service: svc, log: log, origins: http.NewCrossOriginProtection(), attempts: newAttempts()}
+	if public, err := url.Parse(svc.Site().URL); err == nil {
+		d.secure = public.Scheme == "https"
+		// A proxy may rewrite Host, with which Origin is otherwise compared.
+		if err := d.origins.AddTrustedOrigin(public.Scheme + "://" + public.Host); err != nil {
+			log.Warn("the public URL names no origin", "error", err.Error())
+		}
+	}
+	mux := http.NewServeMux()
+	for _, route := range d.routes() {
+		mux.Handle(route.pattern, d.handler(route))
+	}
+	mux.Handle("/", d.handler(route{"/", signedIn, notFound, 0}))
 	return mux
 }
 
-func (d door) signedArchive(w http.ResponseWriter, r *http.Request) {
-	archive, err := d.service.OpenSignedArchive(r.Context(), model.ArchiveKey(r.PathValue("key")), r.URL.Query().Get("token"))
-	if failure := d.service.Explain(r.Context(), "archive.download", err); failure != nil {
-		http.Error(w, failure.Message, status(failure.Kind))
-		return
+func (d *door) handler(route route) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		header := w.Header()
+		header.Set("Content-Security-Policy", contentPolicy)
+		header.Set("X-Content-Type-Options", "nosniff")
+		// With no-referrer a browser sends "Origin: null", and over plain HTTP our own forms would be refused.
+		header.Set("Referrer-Policy", "same-origin")
+		header.Set("Cache-Control", "no-store")
+		r.Body = http.MaxBytesReader(w, r.Body, cmp.Or(route.maxBody, maxFormSize))
+
+		began, v := time.Now(), &visit{w: w, r: r, door: d}
+		err := d.admit(v, route)
+		if err != nil {
+			v.fail(err)
+		}
+		// The log has the pattern and never the URL, which may hold a token.
+		if route.access != public || err != nil {
+			d.log.DebugContext(r.Context(), "web request", "route", route.pattern, "org", v.who.Org, "account", v.who.Name,
+				"failure", model.KindOf(err), "ms", time.Since(began).Milliseconds())
+		}
 	}
-	defer archive.Close()
-	w.Header().Set("Content-Type", "application/gzip")
-	w.Header().Set("Content-Disposition", fmt.Sprintf(`attachment; filename="%s.tar.gz"`, archive.Name))
-	w.Header().Set("Cache-Control", "no-store")
-	w.Header().Set("ETag", `"`+archive.SHA256+`"`)
-	http.ServeContent(w, r, "", time.Time{}, archive)
 }
+
+// admit serves a route to a visitor who passes its guards.
+func (d *door) admit(v *visit, route route) error {
+	if d.origins.Check(v.r) != nil {
+		return model.Forbidden.Errorf("this form was sent from another site, so nothing was done")
+	}
+	switch route.access {
+	case public:
+	case byToken:
+		if !d.attempts.allow(v.r) {
+			v.w.Header().Set("Retry-After", "60")
+			return errTooManyAttempts
+		}
+	case signedIn:
+		cookie, err := v.r.Cookie(d.cookieName(sessionCookie))
+		if err != nil {
+			return errSignedOut
+		}
+		credential := service.WebCredential(cookie.Value)
+		ctx, cancel := d.service.WhileValid(v.ctx(), credential)
+		defer cancel()
+		if v.who, err = d.service.Identify(v.ctx(), credential); model.KindOf(err) == model.Forbidden {
+			return errSignedOut
+		} else if err != nil {
+			return err
+		}
+		defer func(r *http.Request) { v.r = r }(v.r)
+		v.r = v.r.WithContext(ctx)
+	}
+	if err := v.r.ParseForm(); err != nil {
+		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+			return err
+		}
+		return model.Invalid.Errorf("the address or the form is malformed")
+	}
+	return route.serve(v)
+}
+
+func notFound(*visit) error { return model.NotFound.Errorf("there is no page at this address") }
 
 func status(kind model.ErrorKind) int {
 	switch kind {

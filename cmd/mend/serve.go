@@ -93,7 +93,7 @@ func (c *serveCmd) Run(ctx context.Context, a *app) (err error) {
 	doors.Go(func() error { return admin.Serve(ctx, adminListener, svc) })
 	sshServer := sshd.New(svc, hostKey, log)
 	runDoor(ctx, doors, func() error { return sshServer.Serve(sshListener) }, sshServer.Shutdown)
-	runHTTP(ctx, doors, httpListener, webui.New(svc), log)
+	runHTTP(ctx, doors, httpListener, webui.New(svc, log), log)
 	log.Info("listening", "ssh", sshListener.Addr().String(), "http", httpListener.Addr().String(), "host_key", fingerprint, "data", data)
 	defer log.Info("stopped")
 	return doors.Wait()

@@ -1,0 +1,55 @@
+package webui
+
+import (
+	"net/http"
+	"net/netip"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/golang/groupcache/lru"
+	"golang.org/x/time/rate"
+)
+
+const (
+	attemptBurst    = 30
+	attemptInterval = 2 * time.Second
+	maxClients      = 10_000
+)
+
+// attempts limits how often each client may present a sign-in or invite token.
+type attempts struct {
+	mu      sync.Mutex // guards clients
+	clients *lru.Cache
+}
+
+func newAttempts() *attempts { return &attempts{clients: lru.New(maxClients)} }
+
+func (a *attempts) allow(r *http.Request) bool {
+	client := clientOf(r)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	known, _ := a.clients.Get(client)
+	limiter, ok := known.(*rate.Limiter)
+	if !ok {
+		limiter = rate.NewLimiter(rate.Every(attemptInterval), attemptBurst)
+		a.clients.Add(client, limiter)
+	}
+	return limiter.Allow()
+}
+
+// clientOf believes only a proxy on this machine, and only the entry that it added. One IPv6 client holds a /64.
+func clientOf(r *http.Request) netip.Addr {
+	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
+	client := peer.Addr().Unmap()
+	if client.IsLoopback() {
+		chain := strings.Join(r.Header.Values("X-Forwarded-For"), ",")
+		if last, err := netip.ParseAddr(strings.TrimSpace(chain[strings.LastIndex(chain, ",")+1:])); err == nil {
+			client = last.Unmap()
+		}
+	}
+	if client.Is6() {
+		return netip.PrefixFrom(client, 64).Masked().Addr()
+	}
+	return client
+}

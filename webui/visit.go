@@ -1,0 +1,145 @@
+package webui
+
+import (
+	"bytes"
+	"context"
+	"encoding"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"mend/internal/model"
+	"mend/internal/service"
+)
+
+var (
+	errSignedOut       = &model.Error{Kind: model.Forbidden, Message: "you are not signed in", Hint: "mend web"}
+	errTooManyAttempts = &model.Error{Kind: model.Unavailable, Message: "too many sign-in attempts from your address", Hint: "wait a minute, and try again"}
+)
+
+// A visit is one request, and the page that answers it.
+type visit struct {
+	w    http.ResponseWriter
+	r    *http.Request
+	door *door
+	// who is zero unless the route is for those signed in.
+	who service.Actor
+	// The layout shows notice and failure above the page.
+	notice  string
+	failure *model.Error
+}
+
+func (v *visit) ctx() context.Context { return v.r.Context() }
+
+func (v *visit) query(key string) string { return v.r.URL.Query().Get(key) }
+
+// form returns a posted field without the space around it.
+func (v *visit) form(key string) string { return strings.TrimSpace(v.r.PostForm.Get(key)) }
+
+// name returns the {name} in the route's pattern.
+func (v *visit) name() (model.Name, error) { return model.ParseName(v.r.PathValue("name")) }
+
+// fields says where each field of a form or a query goes.
+type fields map[string]encoding.TextUnmarshaler
+
+// parse reads the fields that were filled in, and leaves the others as they are.
+func (v *visit) parse(into fields) error {
+	for key, target := range into {
+		if text := strings.TrimSpace(v.r.Form.Get(key)); text != "" {
+			if err := target.UnmarshalText([]byte(text)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// render answers with a whole page, or with nothing if that fails.
+func (v *visit) render(page templ.Component) error {
+	v.notice = v.takeFlash()
+	var body bytes.Buffer
+	if err := page.Render(v.ctx(), &body); err != nil {
+		return err
+	}
+	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	v.w.WriteHeader(statusOf(v.failure))
+	_, _ = body.WriteTo(v.w) // a visitor who has left needs no answer
+	return nil
+}
+
+// sendJSON answers a program.
+func sendJSON[T any](v *visit, code int, value T) {
+	v.w.Header().Set("Content-Type", "application/json")
+	v.w.WriteHeader(code)
+	_ = json.NewEncoder(v.w).Encode(value) // a visitor who has left needs no answer
+}
+
+func (v *visit) redirect(path string) error {
+	http.Redirect(v.w, v.r, path, http.StatusSeeOther)
+	return nil
+}
+
+// done ends a form that succeeded: the page at path says what happened.
+func (v *visit) done(path, format string, args ...any) error {
+	v.flash(fmt.Sprintf(format, args...))
+	return v.redirect(path)
+}
+
+// explain returns what the visitor may be told of err. It keeps nil.
+func (v *visit) explain(err error) *model.Error {
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return model.OverLimit.Errorf("the request is over %s", model.Size(tooLarge.Limit))
+	}
+	return v.door.service.Explain(v.ctx(), v.r.Pattern, err)
+}
+
+// fail answers with an error page, or with JSON if JSON was sent or asked for.
+func (v *visit) fail(err error) {
+	v.failure = v.explain(err)
+	if strings.HasPrefix(v.r.Header.Get("Content-Type"), "application/json") || v.r.Header.Get("Accept") == "application/json" {
+		sendJSON(v, statusOf(v.failure), v.failure)
+	} else if v.render(errorPage(v)) != nil {
+		http.Error(v.w, v.failure.Message, statusOf(v.failure))
+	}
+}
+
+func statusOf(failure *model.Error) int {
+	switch failure {
+	case nil:
+		return http.StatusOK
+	case errSignedOut:
+		return http.StatusUnauthorized
+	case errTooManyAttempts:
+		return http.StatusTooManyRequests
+	}
+	return status(failure.Kind)
+}
+
+// submit serves a form. If its action fails, its page is shown again with the reason and with what was typed.
+func submit(action, page handler) handler {
+	return func(v *visit) error {
+		err := action(v)
+		if err == nil {
+			return nil
+		}
+		if v.failure = v.explain(err); page(v) != nil {
+			return v.explain(err)
+		}
+		return nil
+	}
+}
+
+// refused reports whether the page is being shown again for the form that posts to action.
+func (v *visit) refused(action string) bool { return v.failure != nil && v.r.URL.Path == action }
+
+// typed returns what a field of that form held, so that a refusal loses nothing.
+func (v *visit) typed(action, key string) string {
+	if !v.refused(action) {
+		return ""
+	}
+	return v.form(key)
+}
