@@ -156,3 +156,11 @@ func TestUnknownOperationAndNewerProtocolAreExplained(t *testing.T) {
 	Check(t, wire.Send(c, wire.FrameRequest, wire.Request{Version: wire.Version + 1, Op: wire.Whoami.Name}))
 	Refused(t, Err(wire.Receive[model.Account](c, wire.FrameReply)), model.Invalid, "speaks protocol 2")
 }
+
+func TestRemovalClosesAMembersOpenConnection(t *testing.T) {
+	s := servicetest.Start(t)
+	c := listen(t, New(s.Service, servicetest.NewKey(t), s.Config.Log)).connect(t, servicetest.Org, s.Join("bob", model.Member).Key)
+	Must(ask(c, wire.Whoami, wire.None{}))(t)
+	Must(s.RemoveMember(t.Context(), s.Owner.Actor, wire.MemberRef{Name: "bob"}))(t)
+	Equal(t, Err(wire.Receive[wire.None](c, wire.FrameReply)), error(wire.ErrCut))
+}

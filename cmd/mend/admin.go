@@ -24,6 +24,9 @@ type adminCmd struct {
 	GC      adminGCCmd      `cmd:"" name:"gc" help:"Merge packs and drop leftovers now, as the server does by itself."`
 	Backup  adminBackupCmd  `cmd:"" help:"Copy the database, the repositories and the keys, while the server runs."`
 	Restore adminRestoreCmd `cmd:"" help:"Make a data directory from a backup, and check it."`
+
+	LoginLink adminLoginLinkCmd `cmd:"" help:"Print a sign-in link for someone who is locked out."`
+	AddOwner  adminAddOwnerCmd  `cmd:"" help:"Make an account an owner, creating it if need be, and give it a key."`
 }
 
 // administer runs an operation in the server or, if none is running, in this process.

@@ -24,9 +24,15 @@ type cli struct {
 
 	Serve     serveCmd     `cmd:"" group:"Server" help:"Run the server."`
 	Admin     adminCmd     `cmd:"" group:"Server" help:"Check, tidy, back up and restore a server, on its machine."`
+	Org       orgCmd       `cmd:"" group:"Server" help:"Create organizations, as the operator of a server that holds several."`
 	Login     loginCmd     `cmd:"" group:"People" help:"Sign in to a server, and remember it."`
+	Join      joinCmd      `cmd:"" group:"People" help:"Join an organization with an invite, and sign in."`
+	Web       webCmd       `cmd:"" group:"People" help:"Open the web pages, signed in."`
 	Whoami    whoamiCmd    `cmd:"" group:"People" help:"Show who the server takes you for."`
-	Member    memberCmd    `cmd:"" group:"People" help:"Add and list the organization's members."`
+	Key       keyCmd       `cmd:"" group:"People" help:"Manage your SSH keys."`
+	Invite    inviteCmd    `cmd:"" group:"People" help:"Invite someone to the organization."`
+	Member    memberCmd    `cmd:"" group:"People" help:"Manage the organization's members."`
+	Audit     auditCmd     `cmd:"" group:"People" help:"Show who changed what."`
 	GitAccess gitAccessCmd `cmd:"" group:"People" help:"Give the server your own access to upstream repositories."`
 	Folder    folderCmd    `cmd:"" group:"Context" help:"Keep directories that agents should see."`
 	Reference referenceCmd `cmd:"" group:"Context" help:"Keep upstream repositories that agents should read."`
@@ -89,10 +95,15 @@ func usageError(err error) error {
 			words = append([]string{node.Name}, words...)
 		}
 	}
-	if strings.Join(words, " ") == "session run --help" && strings.HasPrefix(err.Error(), "unknown flag") {
+	switch command := strings.Join(words, " "); {
+	case command == "session run --help" && strings.HasPrefix(err.Error(), "unknown flag"):
 		return model.Invalid.Errorf("%v", err).WithHint("the command's own flags go after --: mend session run PROJECT -- COMMAND")
+	case command == "git-access token --help" && strings.HasPrefix(err.Error(), "unexpected argument"):
+		// The argument is likely the token, which is not to be repeated.
+		return model.Invalid.Errorf("the token is read from stdin, and never from the command line").WithHint("mend git-access token HOST < FILE")
+	default:
+		return model.Invalid.Errorf("%v", err).WithHint("mend %s", command)
 	}
-	return model.Invalid.Errorf("%v", err).WithHint("mend %s", strings.Join(words, " "))
 }
 
 func buildVersion() string {

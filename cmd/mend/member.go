@@ -16,6 +16,8 @@ import (
 type memberCmd struct {
 	Add  memberAddCmd  `cmd:"" help:"Give a person or a bot an account."`
 	List memberListCmd `cmd:"" help:"List the organization's accounts."`
+	Role memberRoleCmd `cmd:"" help:"Make someone an owner or a member."`
+	Rm   memberRmCmd   `cmd:"" help:"Remove an account, with its keys and its browsers' sessions."`
 }
 
 type memberAddCmd struct {
@@ -69,5 +71,30 @@ func (memberListCmd) Run(ctx context.Context, a *app) error {
 			rows = append(rows, []string{string(account.Name), role, ui.Ago(account.CreatedAt)})
 		}
 		a.Table([]string{"NAME", "ROLE", "ADDED"}, rows)
+	})
+}
+
+type memberRoleCmd struct {
+	Name model.Name `arg:"" help:"The account's name."`
+	Role model.Role `arg:"" enum:"member,owner" help:"member or owner."`
+}
+
+func (c memberRoleCmd) Run(ctx context.Context, a *app) error {
+	return report(ctx, a, wire.SetRole, wire.MemberRole{Name: c.Name, Role: c.Role}, func(account model.Account) {
+		a.Printf("Now %s.", describeAccount(account))
+	})
+}
+
+type memberRmCmd struct {
+	Name model.Name `arg:"" help:"The account's name."`
+	Yes  bool       `short:"y" help:"Do not ask."`
+}
+
+func (c memberRmCmd) Run(ctx context.Context, a *app) error {
+	if err := a.ConfirmLoss(c.Yes, "removing "+string(c.Name)+" deletes their keys and their Git access"); err != nil {
+		return err
+	}
+	return report(ctx, a, wire.RemoveMember, wire.MemberRef{Name: c.Name}, func(account model.Account) {
+		a.Printf("Removed %s from %s. Their projects and sessions stay.", account.Name, account.Org)
 	})
 }

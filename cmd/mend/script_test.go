@@ -33,6 +33,7 @@ func TestMain(m *testing.M) {
 //	git-http [TOKEN]              serve the repositories in $WORK at $UPSTREAM; with a token, privately over TLS
 //	git-sshd FILE.pub             run OpenSSH's sshd for that key; $UPSTREAM is USER@HOST:PORT
 //	agent FILE                    run an ssh-agent that holds that key, at $SSH_AUTH_SOCK
+//	tls-proxy                     relay https at $PROXY_URL to $HTTP_ADDR, with a certificate that the script trusts
 //	keygen FILE                   write a new SSH key to FILE and FILE.pub
 //	add-member NAME [FLAG...]     register an account whose key is $WORK/keys/NAME
 //	as NAME                       from here on, act with that key and a HOME of its own; "as ada" goes back
@@ -62,6 +63,7 @@ func TestScript(t *testing.T) {
 			"git-http":     positive(0, cmdGitHTTP),
 			"git-sshd":     positive(1, cmdGitSSHD),
 			"agent":        positive(1, cmdAgent),
+			"tls-proxy":    positive(0, cmdTLSProxy),
 			"keygen":       positive(1, cmdKeygen),
 			"add-member":   positive(1, cmdAddMember),
 			"as":           positive(1, cmdAs),

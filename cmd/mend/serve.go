@@ -71,17 +71,16 @@ func (c *serveCmd) Run(ctx context.Context, a *app) (err error) {
 	}
 	defer httpListener.Close()
 
-	log := newLogger(a)
+	log, fingerprint := newLogger(a), ssh.FingerprintSHA256(hostKey.PublicKey())
 	svc, err := service.Open(ctx, service.Config{
 		Data: data, Log: log, Tenancy: c.Tenancy, ArchiveCache: model.Size(c.ArchiveCache), AllowedHosts: c.AllowedHosts,
-		PublicURL: c.PublicURL.or(httpListener), PublicSSH: c.PublicSSH.or(sshListener),
+		PublicURL: c.PublicURL.or(httpListener), PublicSSH: c.PublicSSH.or(sshListener), HostKey: fingerprint,
 	})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, svc.Close()) }()
-	fingerprint := ssh.FingerprintSHA256(hostKey.PublicKey())
-	if err := c.setUp(ctx, svc, log, localAddress(sshListener), fingerprint); err != nil {
+	if err := c.setUp(ctx, a, svc, log, localAddress(sshListener)); err != nil {
 		return err
 	}
 

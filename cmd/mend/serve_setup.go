@@ -7,12 +7,13 @@ import (
 	"log/slog"
 	"os"
 	"os/user"
-	"path/filepath"
 
 	"mend/internal/model"
 	"mend/internal/service"
 	"mend/internal/settings"
 	"mend/internal/sshkey"
+	"mend/internal/ui"
+	"mend/internal/wire"
 )
 
 // firstStart is the flags that act only on a server without an organization.
@@ -23,7 +24,7 @@ type firstStart struct {
 }
 
 // setUp makes a new server's organization and owner.
-func (f firstStart) setUp(ctx context.Context, svc *service.Service, log *slog.Logger, address, hostKey string) error {
+func (f firstStart) setUp(ctx context.Context, a *app, svc *service.Service, log *slog.Logger, address string) error {
 	if isNew, err := svc.IsNew(ctx); err != nil {
 		return err
 	} else if !isNew {
@@ -37,20 +38,33 @@ func (f firstStart) setUp(ctx context.Context, svc *service.Service, log *slog.L
 	if err != nil {
 		return err
 	}
-	if _, err := svc.SetUp(ctx, org, owner, key); err != nil {
+	who, err := svc.SetUp(ctx, org, owner, key)
+	if err != nil {
 		return err
 	}
 	log.Info("first start", "org", org, "owner", owner)
-	if identity == "" {
+	if identity != "" {
+		setUpClient(log, fmt.Sprintf("%s@%s", org, address), identity, svc.Site().HostKey)
+	}
+	// Anywhere but on a terminal, the link would end up in a log.
+	if !ui.IsTerminal(a.Err) {
 		return nil
 	}
-	server := fmt.Sprintf("%s@%s", org, address)
+	link, err := svc.CreateLoginLink(ctx, who, wire.None{})
+	if err == nil {
+		a.Infof("sign in to the web pages with this link, which works once: %s", link.URL)
+	}
+	return err
+}
+
+// setUpClient saves the first owner's login, unless they have one.
+func setUpClient(log *slog.Logger, server, identity, hostKey string) {
 	saved, err := settings.Saved()
 	if err == nil && saved.Server == "" {
 		saved.Server, saved.Identity, saved.HostKey = server, identity, hostKey
 		if err = saved.Save(); err == nil {
 			log.Info("client set up", "server", server, "identity", identity)
-			return nil
+			return
 		}
 	}
 	reason := "you have a saved login already"
@@ -58,7 +72,6 @@ func (f firstStart) setUp(ctx context.Context, svc *service.Service, log *slog.L
 		reason = err.Error()
 	}
 	log.Warn("client not set up", "reason", reason, "hint", fmt.Sprintf("mend login %s --identity %s --host-key %s", server, identity, hostKey))
-	return nil
 }
 
 // ownerKey returns the first owner's public key and, if it is the local user's Mend key, where its private half is.
@@ -74,16 +87,10 @@ func (f firstStart) ownerKey() (key, identity string, err error) {
 		}
 		return sshkey.Format(public, comment), "", nil
 	}
-	dir, err := settings.ConfigDir()
-	if err != nil {
-		return "", "", model.Invalid.Errorf("there is no place for the first owner's key: %v", err).WithHint("give --owner-key FILE.pub")
+	if key, identity, err = ownKey(); err != nil {
+		err = model.Invalid.Errorf("cannot make the first owner's key: %v", err).WithHint("give --owner-key FILE.pub")
 	}
-	identity = filepath.Join(dir, settings.OwnKeyFile)
-	signer, err := sshkey.Ensure(identity)
-	if err != nil {
-		return "", "", err
-	}
-	return sshkey.Format(signer.PublicKey(), "made at first start"), identity, nil
+	return key, identity, err
 }
 
 func localUser() model.Name {

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"mend/internal/client"
+	"mend/internal/model"
+	"mend/internal/settings"
+	"mend/internal/sshkey"
+	"mend/internal/ui"
+	"mend/internal/wire"
+)
+
+type joinCmd struct {
+	Link     client.InviteLink `arg:"" help:"The invite's link."`
+	Name     model.Name        `help:"Your account's name (your user name)."`
+	Identity string            `short:"i" placeholder:"FILE" help:"Register this key, whose public half is FILE.pub. By default it is the one in ~/.ssh, or a new one."`
+}
+
+// Run checks all that it can first, because the invite works once.
+func (c joinCmd) Run(ctx context.Context, a *app) error {
+	login, err := settings.Saved()
+	if err != nil {
+		return err
+	}
+	if _, err := settings.Path(); err != nil {
+		return err
+	}
+	key, identity, err := c.key()
+	if err != nil {
+		return err
+	}
+	joined, err := c.Link.Join(ctx, wire.Join{Name: cmp.Or(c.Name, localUser()), Key: key})
+	if model.KindOf(err) == model.Conflict {
+		return model.Conflict.Errorf("%v", err).WithHint("the invite still works: choose another name with --name, or another key with --identity")
+	} else if err != nil {
+		return err
+	}
+	if login.Server != "" {
+		a.Infof("this replaces your login to %s", login.Server)
+	}
+	login.Server, login.Identity, login.HostKey = fmt.Sprintf("%s@%s", joined.Account.Org, joined.Site.SSH), identity, joined.Site.HostKey
+	if err := login.Save(); err != nil {
+		return model.Unavailable.Errorf("you have joined, but cannot %v", err).
+			WithHint("mend login %s --identity %s --host-key %s", ui.ShellWord(login.Server), ui.ShellWord(identity), ui.ShellWord(login.HostKey))
+	}
+	return ui.Report(a.Console, joined, func() {
+		a.Printf("Joined as %s, with the key %s.", describeAccount(joined.Account), identity)
+		a.Infof("the server is %s, with host key %s", joined.Site.SSH, joined.Site.HostKey)
+		a.Hintf("mend project list")
+	})
+}
+
+// key returns the public key to register, and the path of its private half.
+func (c joinCmd) key() (key, identity string, err error) {
+	if identity = cmp.Or(c.Identity, os.Getenv(settings.IdentityEnv), usualKey()); identity == "" {
+		return ownKey()
+	}
+	if identity, err = settings.IdentityPath(identity); err != nil {
+		return "", "", err
+	}
+	public, comment, err := sshkey.LoadPublic(strings.TrimSuffix(identity, ".pub") + ".pub")
+	if err != nil {
+		return "", "", err
+	}
+	return sshkey.Format(public, comment), identity, nil
+}
+
+// usualKey returns the first of OpenSSH's default keys of which both halves are there.
+func usualKey() string {
+	for _, name := range []string{"id_ed25519", "id_ecdsa", "id_rsa"} {
+		path, err := settings.AbsPath("~/.ssh/" + name)
+		_, noPrivate := os.Stat(path)
+		_, noPublic := os.Stat(path + ".pub")
+		if cmp.Or(err, noPrivate, noPublic) == nil {
+			return path
+		}
+	}
+	return ""
+}
+
+// ownKey returns the key that Mend keeps for a person who gives none, and makes it if need be.
+func ownKey() (key, identity string, err error) {
+	dir, err := settings.ConfigDir()
+	if err != nil {
+		return "", "", err
+	}
+	identity = filepath.Join(dir, settings.OwnKeyFile)
+	signer, err := sshkey.Ensure(identity)
+	if err != nil {
+		return "", "", err
+	}
+	return sshkey.Format(signer.PublicKey(), "made by mend"), identity, nil
+}

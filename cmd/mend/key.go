@@ -1,0 +1,64 @@
+package main
+
+import (
+	"cmp"
+	"context"
+
+	"mend/internal/model"
+	"mend/internal/sshkey"
+	"mend/internal/ui"
+	"mend/internal/wire"
+)
+
+type keyCmd struct {
+	Add  keyAddCmd  `cmd:"" help:"Register another SSH key for your account."`
+	List keyListCmd `cmd:"" help:"List your SSH keys."`
+	Rm   keyRmCmd   `cmd:"" help:"Remove one of your SSH keys."`
+}
+
+type keyAddCmd struct {
+	Key      string     `arg:"" name:"file.pub" optional:"" default:"-" help:"The public key. By default it is read from stdin."`
+	PushOnly model.Name `placeholder:"FOLDER" help:"Let the key push to this folder, and do nothing else. For CI."`
+}
+
+func (c keyAddCmd) Run(ctx context.Context, a *app) error {
+	if c.Key == "-" && ui.IsTerminal(a.In) {
+		return model.Invalid.Errorf("name the key to add").WithHint("mend key add ~/.ssh/id_ed25519.pub")
+	}
+	public, comment, err := readPublicKey(a, c.Key)
+	if err != nil {
+		return err
+	}
+	return report(ctx, a, wire.AddKey, wire.NewKey{Key: sshkey.Format(public, comment), PushOnly: c.PushOnly}, func(key model.Key) {
+		if key.PushOnly == "" {
+			a.Printf("Added the key %s.", key.Fingerprint)
+			return
+		}
+		a.Printf("Added the key %s, which can only push to folder %q.", key.Fingerprint, key.PushOnly)
+		a.Hintf("give the job MEND_SERVER, MEND_IDENTITY and MEND_HOST_KEY")
+	})
+}
+
+type keyListCmd struct{}
+
+func (keyListCmd) Run(ctx context.Context, a *app) error {
+	return report(ctx, a, wire.ListKeys, wire.None{}, func(keys []model.Key) {
+		var rows [][]string
+		for _, key := range keys {
+			rows = append(rows, []string{string(key.ID), key.Fingerprint, cmp.Or(string(key.PushOnly), blankCell), ui.Ago(key.CreatedAt), key.Comment})
+		}
+		a.Table([]string{"KEY", "FINGERPRINT", "ONLY PUSHES TO", "ADDED", "COMMENT"}, rows)
+	})
+}
+
+type keyRmCmd struct {
+	Key string `arg:"" help:"The key's id or fingerprint, as mend key list shows them."`
+	Yes bool   `short:"y" help:"Do not ask."`
+}
+
+func (c keyRmCmd) Run(ctx context.Context, a *app) error {
+	if err := a.Confirm(c.Yes, "Remove the key "+c.Key+"?"); err != nil {
+		return err
+	}
+	return report(ctx, a, wire.RemoveKey, wire.KeyRef{Key: c.Key}, func(key model.Key) { a.Printf("Removed the key %s.", key.Fingerprint) })
+}
