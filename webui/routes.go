@@ -1,5 +1,10 @@
 package webui
 
+import (
+	"mend/internal/model"
+	"mend/internal/wire"
+)
+
 // access is what a visitor must show before a route is served. What they may then do is the service's decision.
 type access int
 
@@ -28,6 +33,44 @@ func (d *door) routes() []route {
 		{"GET /healthz", public, health, 0},
 		{"GET /static/{file}", public, staticFile, 0},
 		{"GET /archives/{key}", public, d.signedArchive, 0},
+
+		{"GET /login/{token}", byToken, d.showLogin, 0},
+		{"POST /login/{token}", byToken, d.login, 0},
+		{"GET /invite/{token}", byToken, d.showInvite, 0},
+		{"POST /invite/{token}", byToken, submit(d.acceptInvite, d.showInvite), 0},
+		{"POST /invite/{token}" + wire.JoinPath, byToken, d.join, 0},
+		{"POST /logout", signedIn, d.logout, 0},
+
+		{"GET /{$}", signedIn, home, 0},
+		{"GET /projects", signedIn, d.showProjects, 0},
+		{"POST /projects", signedIn, submit(d.createProject, d.showProjects), 0},
+		{"GET /projects/{name}", signedIn, d.showSetup, 0},
+		{"POST /projects/{name}", signedIn, submit(d.changeProject, d.showSetup), 0},
+		{"POST /projects/{name}/remove", signedIn, submit(d.removeProject, d.showSetup), 0},
+		{"POST /projects/{name}/folders", signedIn, submit(d.saveSelection(model.Folder), d.showSetup), maxSelectionSize},
+		{"POST /projects/{name}/references", signedIn, submit(d.saveSelection(model.Reference), d.showSetup), maxSelectionSize},
+		{"POST /projects/{name}/references/add", signedIn, submit(d.addReference, d.showSetup), 0},
+		{"POST /projects/{name}/references/refresh", signedIn, submit(d.refreshReference, d.showSetup), 0},
+		{"POST /projects/{name}/references/remove", signedIn, submit(d.removeReference, d.showSetup), 0},
+		{"POST /projects/{name}/references/trust", signedIn, submit(d.trustHost, d.showSetup), 0},
+		{"GET /sessions", signedIn, d.showSessions, 0},
+		{"GET /sessions/{id}", signedIn, d.showSession, 0},
+
+		{"GET /settings/members", signedIn, d.showMembers, 0},
+		{"POST /settings/members/{name}/role", signedIn, submit(d.setRole, d.showMembers), 0},
+		{"POST /settings/members/{name}/remove", signedIn, submit(d.removeMember, d.showMembers), 0},
+		{"POST /settings/invites", signedIn, submit(d.createInvite, d.showMembers), 0},
+		{"POST /settings/invites/{id}/revoke", signedIn, submit(d.revokeInvite, d.showMembers), 0},
+		{"GET /settings/audit", signedIn, d.showAudit, 0},
+		{"GET /settings/account", signedIn, d.showAccount, 0},
+		{"POST /settings/account/keys", signedIn, submit(d.addKey, d.showAccount), 0},
+		{"POST /settings/account/keys/{id}/remove", signedIn, submit(d.removeKey, d.showAccount), 0},
+		{"POST /settings/account/git-key", signedIn, submit(d.makeGitKey, d.showAccount), 0},
+		{"POST /settings/account/git-tokens", signedIn, submit(d.setGitToken, d.showAccount), 0},
+		{"POST /settings/account/git-tokens/remove", signedIn, submit(d.removeGitToken, d.showAccount), 0},
+		{"GET /settings/organizations", signedIn, d.showOrgs, 0},
+		{"POST /settings/organizations", signedIn, submit(d.createOrg, d.showOrgs), 0},
+		{"POST /settings/organizations/{name}/invite", signedIn, submit(d.inviteFirstOwner, d.showOrgs), 0},
 	}
 }
 

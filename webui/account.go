@@ -1,0 +1,89 @@
+package webui
+
+import (
+	"mend/internal/model"
+	"mend/internal/wire"
+)
+
+const (
+	accountPath   = "/settings/account"
+	keysPath      = accountPath + "/keys"
+	gitKeyPath    = accountPath + "/git-key"
+	gitTokensPath = accountPath + "/git-tokens"
+)
+
+type accountView struct {
+	keys    []model.Key
+	access  model.GitAccess
+	folders []model.Source
+}
+
+func (d *door) showAccount(v *visit) (err error) {
+	var view accountView
+	if view.keys, err = d.service.ListKeys(v.ctx(), v.who, wire.None{}); err != nil {
+		return err
+	}
+	// Only owners fetch references, and only they push.
+	if v.who.IsOwner() {
+		if view.access, err = d.service.ShowGitAccess(v.ctx(), v.who, wire.None{}); err != nil {
+			return err
+		}
+		if view.folders, err = d.service.ListSources(v.ctx(), v.who, wire.OfKind{Kind: model.Folder}); err != nil {
+			return err
+		}
+	}
+	return v.render(accountPage(v, view))
+}
+
+func (d *door) addKey(v *visit) error {
+	req := wire.NewKey{Key: v.form("key")}
+	if err := v.parse(fields{"push_only": &req.PushOnly}); err != nil {
+		return err
+	}
+	key, err := d.service.AddKey(v.ctx(), v.who, req)
+	if err != nil {
+		return err
+	}
+	return v.done(accountPath, "Added the key %s.", key.Fingerprint)
+}
+
+func (d *door) removeKey(v *visit) error {
+	key, err := d.service.RemoveKey(v.ctx(), v.who, wire.KeyRef{Key: v.r.PathValue("id")})
+	if err != nil {
+		return err
+	}
+	return v.done(accountPath, "Removed the key %s.", key.Fingerprint)
+}
+
+func (d *door) makeGitKey(v *visit) error {
+	if _, err := d.service.EnsureGitKey(v.ctx(), v.who, wire.GitKey{Rotate: v.form("rotate") != ""}); err != nil {
+		return err
+	}
+	return v.done(accountPath, "Your Mend key is below. Give it to your Git host.")
+}
+
+func (d *door) setGitToken(v *visit) (err error) {
+	req := wire.NewGitToken{Token: v.form("token")}
+	if req.Host, err = model.ParseHost(v.form("host")); err != nil {
+		return err
+	}
+	if req.User, err = model.ParseLine(v.form("user")); err != nil {
+		return err
+	}
+	token, err := d.service.SetGitToken(v.ctx(), v.who, req)
+	if err != nil {
+		return err
+	}
+	return v.done(accountPath, "Stored your token for %s.", token.Host)
+}
+
+func (d *door) removeGitToken(v *visit) error {
+	host, err := model.ParseHost(v.form("host"))
+	if err != nil {
+		return err
+	}
+	if _, err := d.service.RemoveGitToken(v.ctx(), v.who, wire.HostRef{Host: host}); err != nil {
+		return err
+	}
+	return v.done(accountPath, "Forgot your token for %s.", host)
+}

@@ -1,0 +1,162 @@
+package webui
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/a-h/templ"
+
+	"mend/internal/model"
+	"mend/internal/service"
+	"mend/internal/wire"
+)
+
+// quietFetch is how long a fetch may take before it gets a page of its own.
+const quietFetch = time.Second
+
+func (d *door) addReference(v *visit) error {
+	project, err := v.name()
+	if err != nil {
+		return err
+	}
+	req := wire.NewReference{Project: project}
+	err = v.parse(fields{"url": &req.URL, "name": &req.Name, "ref": &req.Ref, "path": &req.Path, "description": &req.Description})
+	if err != nil {
+		return err
+	}
+	return v.follow(project, func(ctx context.Context, with service.FetchOptions) (model.Fetch, error) {
+		return d.service.AddReference(ctx, v.who, req, with)
+	})
+}
+
+// referenceForm returns the project whose page a form is on, and the reference that it is about.
+func referenceForm(v *visit) (project, reference model.Name, err error) {
+	if project, err = v.name(); err == nil {
+		reference, err = model.ParseName(v.form("reference"))
+	}
+	return project, reference, err
+}
+
+func (d *door) refreshReference(v *visit) error {
+	project, name, err := referenceForm(v)
+	if err != nil {
+		return err
+	}
+	return v.follow(project, func(ctx context.Context, with service.FetchOptions) (model.Fetch, error) {
+		return d.service.RefreshReference(ctx, v.who, wire.ReferenceRef{Name: name}, with)
+	})
+}
+
+func (d *door) removeReference(v *visit) error {
+	project, name, err := referenceForm(v)
+	if err != nil {
+		return err
+	}
+	if _, err := d.service.RemoveSource(v.ctx(), v.who, model.SourceRef{Kind: model.Reference, Name: name}); err != nil {
+		return err
+	}
+	return v.done(setupPath(project), "Removed %s.", name)
+}
+
+func (d *door) trustHost(v *visit) error {
+	project, err := v.name()
+	if err != nil {
+		return err
+	}
+	host, err := model.ParseHost(v.form("host"))
+	if err != nil {
+		return err
+	}
+	key, err := d.service.TrustHost(v.ctx(), v.who, wire.Trust{Host: host, Fingerprint: v.form("fingerprint")})
+	if err != nil {
+		return err
+	}
+	return v.done(setupPath(project), "The trusted key of %s is now %s. Fetch again to use it.", key.Host, key.Fingerprint)
+}
+
+// offeredKey finds a host's new key in a failure's hint, which is all that a reference keeps of it.
+func offeredKey(hint string) (key wire.Trust, ok bool) {
+	_, arguments, _ := strings.Cut(hint, "mend reference trust ")
+	host, fingerprint, ok := strings.Cut(arguments, " ")
+	return wire.Trust{Host: model.Host(host), Fingerprint: fingerprint}, ok
+}
+
+// A fetching is a fetch under way. result and err are set before finished is closed.
+type fetching struct {
+	progress chan string
+	finished chan struct{}
+	result   model.Fetch
+	err      error
+}
+
+// follow runs a fetch. A quick one ends like any other form; a slow one streams its progress as a page.
+func (v *visit) follow(project model.Name, fetch func(context.Context, service.FetchOptions) (model.Fetch, error)) error {
+	f := &fetching{progress: make(chan string, 1), finished: make(chan struct{})}
+	ctx, cancel := context.WithCancel(v.ctx())
+	defer func() { cancel(); <-f.finished }()
+	go func() {
+		defer close(f.finished)
+		// net/http recovers only in its own goroutine, and an upstream must not be able to stop the server.
+		defer func() {
+			if reason := recover(); reason != nil {
+				f.err = fmt.Errorf("a fetch panicked: %v", reason)
+			}
+		}()
+		f.result, f.err = fetch(ctx, service.FetchOptions{Progress: f.report})
+	}()
+	select {
+	case <-f.finished:
+		if f.err != nil {
+			return f.err
+		}
+		return v.done(setupPath(project), "%s", fetchSummary(f.result))
+	case <-time.After(quietFetch):
+	}
+	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	v.w.Header().Set("X-Accel-Buffering", "no")
+	_ = fetchPage(v, project, f).Render(ctx, v.w) // it fails only when the visitor has left
+	return nil
+}
+
+// report drops a line rather than let a slow browser hold up the fetch.
+func (f *fetching) report(text string) {
+	select {
+	case f.progress <- text:
+	default:
+	}
+}
+
+// lines renders each line of progress as it comes, until the fetch has finished.
+func (f *fetching) lines(v *visit) templ.Component {
+	return templ.ComponentFunc(func(ctx context.Context, w io.Writer) error {
+		for text := "fetching"; ; {
+			if err := progressLine(text).Render(ctx, w); err != nil {
+				return err
+			}
+			if err := http.NewResponseController(v.w).Flush(); err != nil {
+				return err
+			}
+			select {
+			case text = <-f.progress:
+			case <-f.finished:
+				return nil
+			}
+		}
+	})
+}
+
+func fetchSummary(fetch model.Fetch) string {
+	source := fetch.Source
+	summary := fmt.Sprintf("Fetched %s: %s, %s.", source.Name, model.Count(source.Files, "file"), source.Bytes)
+	if !fetch.Committed {
+		summary = fmt.Sprintf("%s is up to date.", source.Name)
+	}
+	if key := fetch.NewHostKey; key != nil {
+		summary += fmt.Sprintf(" Mend now trusts the key %s for %s.", key.Fingerprint, key.Host)
+	}
+	return summary
+}

@@ -1,0 +1,81 @@
+package webui
+
+import (
+	"strconv"
+
+	"mend/internal/model"
+	"mend/internal/wire"
+)
+
+const membersPath = "/settings/members"
+
+func (d *door) showMembers(v *visit) error { return d.renderMembers(v, nil) }
+
+// renderMembers shows a new invite at once, and not after a redirect: its link is kept nowhere.
+func (d *door) renderMembers(v *visit, made *model.Invite) error {
+	members, err := d.service.ListMembers(v.ctx(), v.who, wire.None{})
+	if err != nil {
+		return err
+	}
+	var invites []model.Invite
+	if v.who.IsOwner() {
+		if invites, err = d.service.ListInvites(v.ctx(), v.who, wire.None{}); err != nil {
+			return err
+		}
+	}
+	return v.render(membersPage(v, members, invites, made))
+}
+
+func (d *door) setRole(v *visit) error {
+	name, err := v.name()
+	if err != nil {
+		return err
+	}
+	account, err := d.service.SetRole(v.ctx(), v.who, wire.MemberRole{Name: name, Role: model.Role(v.form("role"))})
+	if err != nil {
+		return err
+	}
+	return v.done(membersPath, "The role of %s is now %s.", account.Name, account.Role)
+}
+
+func (d *door) removeMember(v *visit) error {
+	name, err := v.name()
+	if err != nil {
+		return err
+	}
+	if _, err := d.service.RemoveMember(v.ctx(), v.who, wire.MemberRef{Name: name}); err != nil {
+		return err
+	}
+	return v.done(membersPath, "Removed %s.", name)
+}
+
+func (d *door) createInvite(v *visit) error {
+	var hours number
+	if err := v.parse(fields{"hours": &hours}); err != nil {
+		return err
+	}
+	made, err := d.service.CreateInvite(v.ctx(), v.who, wire.NewInvite{Role: model.Role(v.form("role")), Hours: int(hours)})
+	if err != nil {
+		return err
+	}
+	return d.renderMembers(v, &made)
+}
+
+func (d *door) revokeInvite(v *visit) error {
+	if _, err := d.service.RevokeInvite(v.ctx(), v.who, wire.InviteRef{ID: model.InviteID(v.r.PathValue("id"))}); err != nil {
+		return err
+	}
+	return v.done(membersPath, "The invite no longer works.")
+}
+
+// A number is a numeric field of a form or a query.
+type number int64
+
+func (n *number) UnmarshalText(text []byte) error {
+	value, err := strconv.ParseInt(string(text), 10, 64)
+	if err != nil {
+		return model.Invalid.Errorf("%q is not a whole number", model.Shorten(string(text), model.MaxNameLength))
+	}
+	*n = number(value)
+	return nil
+}

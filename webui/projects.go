@@ -1,0 +1,75 @@
+package webui
+
+import (
+	"mend/internal/model"
+	"mend/internal/wire"
+)
+
+func setupPath(project model.Name) string { return "/projects/" + string(project) }
+
+func home(v *visit) error { return v.redirect("/projects") }
+
+func (d *door) showProjects(v *visit) error {
+	projects, err := d.service.ListProjects(v.ctx(), v.who, wire.None{})
+	if err != nil {
+		return err
+	}
+	return v.render(projectsPage(v, projects))
+}
+
+func projectForm(v *visit) (name model.Name, repo model.RepoURL, err error) {
+	if name, err = model.ParseName(v.form("name")); err == nil {
+		err = v.parse(fields{"repo": &repo})
+	}
+	return name, repo, err
+}
+
+func (d *door) createProject(v *visit) error {
+	name, repo, err := projectForm(v)
+	if err != nil {
+		return err
+	}
+	if _, err := d.service.CreateProject(v.ctx(), v.who, wire.ProjectSettings{Project: name, Repo: &repo}); err != nil {
+		return err
+	}
+	return v.done(setupPath(name), "Created %s.", name)
+}
+
+func (d *door) changeProject(v *visit) error {
+	project, err := d.project(v)
+	if err != nil {
+		return err
+	}
+	name, repo, err := projectForm(v)
+	if err != nil {
+		return err
+	}
+	req := wire.ProjectSettings{Project: project.Name, Repo: &repo}
+	if name != project.Name {
+		req.Rename = name
+	}
+	if _, err := d.service.SetProject(v.ctx(), v.who, req); err != nil {
+		return err
+	}
+	return v.done(setupPath(name), "Saved %s.", name)
+}
+
+func (d *door) removeProject(v *visit) error {
+	name, err := v.name()
+	if err != nil {
+		return err
+	}
+	if _, err := d.service.RemoveProject(v.ctx(), v.who, wire.ProjectRef{Project: name}); err != nil {
+		return err
+	}
+	return v.done("/projects", "Removed %s. Its sessions stay.", name)
+}
+
+// project returns the project in the route's path.
+func (d *door) project(v *visit) (model.Project, error) {
+	name, err := v.name()
+	if err != nil {
+		return model.Project{}, err
+	}
+	return d.service.ShowProject(v.ctx(), v.who, wire.ProjectRef{Project: name})
+}

@@ -1,0 +1,129 @@
+package webui
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"mend/internal/model"
+	"mend/internal/wire"
+)
+
+// maxSelectionSize has room for some thousands of rows.
+const maxSelectionSize = 1 << 20
+
+// A choice is what one row of Setup's forms says. It is zero for a source that is not selected.
+type choice struct {
+	on, write bool
+	as        string
+}
+
+func (c choice) String() string { return fmt.Sprintf("%t %t %s", c.on, c.write, c.as) }
+
+func postedChoice(v *visit, source model.Name) choice {
+	name := string(source)
+	if v.form("on."+name) == "" {
+		return choice{}
+	}
+	return choice{on: true, write: v.form("write."+name) != "", as: cmp.Or(v.form("as."+name), name)}
+}
+
+// A setupRow is one of the organization's sources, as a project sees it.
+type setupRow struct {
+	model.Source
+	mount model.Mount
+	// saved is what the project has, and shown what the form holds. They differ after a refusal.
+	saved, shown choice
+}
+
+func selectionPath(project model.Name, kind model.Kind) string {
+	return setupPath(project) + "/" + kind.Policy().Plural
+}
+
+func (d *door) setupRows(v *visit, project model.Project, kind model.Kind) (rows []setupRow, err error) {
+	sources, err := d.service.ListSources(v.ctx(), v.who, wire.OfKind{Kind: kind})
+	for _, source := range sources {
+		row := setupRow{Source: source}
+		if i := slices.IndexFunc(project.Mounts, func(m model.Mount) bool { return m.Kind == kind && m.Source == source.Name }); i >= 0 {
+			row.mount = project.Mounts[i]
+			row.saved = choice{on: true, write: !row.mount.ReadOnly, as: string(row.mount.Name)}
+		}
+		row.shown = row.saved
+		if project.MayChange && v.refused(selectionPath(project.Name, kind)) && changed(v, source.Name) {
+			row.shown = postedChoice(v, source.Name)
+		}
+		rows = append(rows, row)
+	}
+	return rows, err
+}
+
+// changed compares a row with what it was when the page was made, so that an old page undoes nobody's work.
+func changed(v *visit, source model.Name) bool {
+	return postedChoice(v, source).String() != cmp.Or(v.r.PostForm.Get("was."+string(source)), choice{}.String())
+}
+
+func (d *door) showSetup(v *visit) error {
+	project, err := d.project(v)
+	if err != nil {
+		return err
+	}
+	folders, err := d.setupRows(v, project, model.Folder)
+	if err != nil {
+		return err
+	}
+	references, err := d.setupRows(v, project, model.Reference)
+	if err != nil {
+		return err
+	}
+	return v.render(setupPage(v, project, folders, references))
+}
+
+// saveSelection deselects first, which frees mount names for the rows that take them.
+func (d *door) saveSelection(kind model.Kind) handler {
+	return func(v *visit) error {
+		project, err := d.project(v)
+		if err != nil {
+			return err
+		}
+		drop, take, err := d.postedSelection(v, project, kind)
+		if err != nil {
+			return err
+		}
+		for _, selection := range drop {
+			if _, err := d.service.Deselect(v.ctx(), v.who, selection); err != nil {
+				return err
+			}
+		}
+		for _, selection := range take {
+			if _, err := d.service.Select(v.ctx(), v.who, selection); err != nil {
+				return err
+			}
+		}
+		if len(drop)+len(take) == 0 {
+			return v.done(setupPath(project.Name), "Nothing was changed.")
+		}
+		return v.done(setupPath(project.Name), "Saved. Sessions launched from now on get these %s.", kind.Policy().Plural)
+	}
+}
+
+func (d *door) postedSelection(v *visit, project model.Project, kind model.Kind) (drop, take []wire.Selection, err error) {
+	rows, err := d.setupRows(v, project, kind)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, row := range rows {
+		posted := postedChoice(v, row.Name)
+		selection := wire.Selection{Project: project.Name, Source: row.Ref(), Write: posted.write}
+		switch {
+		case !changed(v, row.Name):
+		case posted.on:
+			if selection.As, err = model.ParseName(posted.as); err != nil {
+				return nil, nil, err
+			}
+			take = append(take, selection)
+		case row.saved.on:
+			drop = append(drop, selection)
+		}
+	}
+	return drop, take, nil
+}

@@ -1,0 +1,79 @@
+package webui
+
+import (
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"mend/internal/model"
+	"mend/internal/service"
+	"mend/internal/wire"
+)
+
+func (v *visit) token() string { return v.r.PathValue("token") }
+
+// showLogin only looks at the link, because chat programs and mail scanners fetch links too.
+func (d *door) showLogin(v *visit) error {
+	account, err := d.service.PeekLoginLink(v.ctx(), v.token())
+	if err != nil {
+		return err
+	}
+	return v.render(loginPage(v, account))
+}
+
+func (d *door) login(v *visit) error {
+	session, err := d.service.RedeemLoginLink(v.ctx(), v.token())
+	if err != nil {
+		return err
+	}
+	return v.enter(session)
+}
+
+func (v *visit) enter(session service.WebSession) error {
+	v.setCookie(sessionCookie, session.Token, time.Until(session.ExpiresAt))
+	return v.redirect("/projects")
+}
+
+func (d *door) logout(v *visit) error {
+	if err := d.service.SignOut(v.ctx(), v.who); err != nil {
+		return err
+	}
+	v.setCookie(sessionCookie, "", 0)
+	return v.done("/projects", "You are signed out.")
+}
+
+func (d *door) showInvite(v *visit) error {
+	invite, err := d.service.PeekInvite(v.ctx(), v.token())
+	if err != nil {
+		return err
+	}
+	return v.render(invitePage(v, invite))
+}
+
+func (d *door) acceptInvite(v *visit) error {
+	name, err := model.ParseName(v.form("name"))
+	if err != nil {
+		return err
+	}
+	session, err := d.service.AcceptInvite(v.ctx(), v.token(), name)
+	if err != nil {
+		return err
+	}
+	v.flash("Welcome. To use Mend from a terminal, and to sign in here again, add an SSH key in Settings → Your account.")
+	return v.enter(session)
+}
+
+// join answers mend join, in JSON whatever it was sent.
+func (d *door) join(v *visit) error {
+	v.r.Header.Set("Accept", "application/json")
+	var req wire.Join
+	if err := json.NewDecoder(v.r.Body).Decode(&req); err != nil {
+		return model.Invalid.Errorf("the request to join cannot be read: %v", err)
+	}
+	joined, err := d.service.Join(v.ctx(), v.token(), req)
+	if err != nil {
+		return err
+	}
+	sendJSON(v, http.StatusOK, joined)
+	return nil
+}
