@@ -71,6 +71,37 @@ func (d *door) routes() []route {
 		{"GET /settings/organizations", signedIn, d.showOrgs, 0},
 		{"POST /settings/organizations", signedIn, submit(d.createOrg, d.showOrgs), 0},
 		{"POST /settings/organizations/{name}/invite", signedIn, submit(d.inviteFirstOwner, d.showOrgs), 0},
+
+		{"GET /settings/folders", signedIn, d.listFolders, 0},
+		{"POST /settings/folders", signedIn, submit(d.createFolder, d.listFolders), 0},
+		{"POST /folders/{name}/upload", signedIn, at(model.Folder, d.uploadFiles), maxUploadSize},
+		{"POST /folders/{name}/delete", signedIn, at(model.Folder, d.deleteFile), 0},
+		{"POST /folders/{name}/restore", signedIn, at(model.Folder, d.restoreFolder), 0},
+		{"POST /folders/{name}/remove", signedIn, submit(at(model.Folder, d.removeFolder), d.listFolders), 0},
+		{"GET /folders/{name}", signedIn, at(model.Folder, d.browse), 0},
+		{"GET /folders/{name}/tree/{path...}", signedIn, at(model.Folder, d.browse), 0},
+		{"GET /folders/{name}/raw/{path...}", signedIn, at(model.Folder, d.rawFile), 0},
+		{"GET /folders/{name}/archive", signedIn, at(model.Folder, d.downloadTree), 0},
+		{"GET /folders/{name}/history", signedIn, at(model.Folder, d.showHistory), 0},
+		{"GET /folders/{name}/commit", signedIn, at(model.Folder, d.showCommit), 0},
+		{"GET /folders/{name}/details", signedIn, at(model.Folder, d.showDetails), 0},
+		{"POST /folders/{name}/describe", signedIn, submit(at(model.Folder, d.describeSource), at(model.Folder, d.showDetails)), 0},
+		{"POST /folders/{name}/purge", signedIn, submit(at(model.Folder, d.purgeSource), at(model.Folder, d.showDetails)), 0},
+
+		{"GET /references/{name}", signedIn, at(model.Reference, d.browse), 0},
+		{"GET /references/{name}/tree/{path...}", signedIn, at(model.Reference, d.browse), 0},
+		{"GET /references/{name}/raw/{path...}", signedIn, at(model.Reference, d.rawFile), 0},
+		{"GET /references/{name}/archive", signedIn, at(model.Reference, d.downloadTree), 0},
+		{"GET /references/{name}/history", signedIn, at(model.Reference, d.showHistory), 0},
+		{"GET /references/{name}/commit", signedIn, at(model.Reference, d.showCommit), 0},
+		{"GET /references/{name}/details", signedIn, at(model.Reference, d.showDetails), 0},
+		{"POST /references/{name}/describe", signedIn, submit(at(model.Reference, d.describeSource), at(model.Reference, d.showDetails)), 0},
+		{"POST /references/{name}/purge", signedIn, submit(at(model.Reference, d.purgeSource), at(model.Reference, d.showDetails)), 0},
+
+		{"GET /received/{key}", signedIn, at(received, d.browse), 0},
+		{"GET /received/{key}/tree/{path...}", signedIn, at(received, d.browse), 0},
+		{"GET /received/{key}/raw/{path...}", signedIn, at(received, d.rawFile), 0},
+		{"GET /received/{key}/archive", signedIn, at(received, d.downloadTree), 0},
 	}
 }
 

@@ -16,7 +16,9 @@ import (
 // Content is one tree that its caller may read, whatever is committed meanwhile. The caller closes it.
 type Content struct {
 	model.Content
-	reader *gitstore.Reader
+	service *Service
+	src     source
+	reader  *gitstore.Reader
 	// past is set for a tree that need not be the present one.
 	past bool
 }
@@ -28,7 +30,7 @@ func (s *Service) OpenContent(ctx context.Context, who Actor, req wire.ContentRe
 	if req.Key != "" {
 		open = s.openReceived
 	}
-	c := &Content{past: req.Key != "" || req.Rev != ""}
+	c := &Content{service: s, past: req.Key != "" || req.Rev != ""}
 	var totals gitstore.Totals
 	err := open(ctx, who, req, c)
 	if err == nil {
@@ -64,7 +66,7 @@ func (s *Service) openRevision(ctx context.Context, who Actor, req wire.ContentR
 	if who.IsOwner() {
 		step, err = resolve(c.reader, req.SourceRef, req.Rev)
 	}
-	c.SourceRef, c.Commit, c.Tree = req.SourceRef, step.ID, step.Tree
+	c.src, c.SourceRef, c.Commit, c.Tree = src, req.SourceRef, step.ID, step.Tree
 	return err
 }
 
@@ -77,6 +79,7 @@ func (s *Service) openReceived(ctx context.Context, who Actor, req wire.ContentR
 		return err
 	}
 	c.SourceRef, c.Commit, c.Tree = model.SourceRef{Kind: revision.Kind, Name: revision.Source}, revision.Commit, revision.Tree
+	c.src = src
 	c.reader, err = src.repo.Read()
 	return err
 }
@@ -86,6 +89,15 @@ func (c *Content) Close() {
 	if c.reader != nil {
 		c.reader.Close()
 	}
+}
+
+// TooLarge reports whether the tree's archive is over model.MaxArchiveSize.
+func (c *Content) TooLarge(ctx context.Context) (bool, error) {
+	totals, err := c.reader.Totals(c.Tree)
+	if err != nil {
+		return false, err
+	}
+	return c.service.planner.TooLarge(ctx, c.src.content(c.Tree), totals)
 }
 
 // Stat returns the file or directory at a path.
@@ -129,6 +141,32 @@ func (c *Content) List(path model.Path) (model.Directory, error) {
 	out := model.Directory{Total: len(entries), Truncated: len(entries) > model.MaxListing}
 	out.Entries, err = each(entries[:min(len(entries), model.MaxListing)], func(e object.TreeEntry) (model.File, error) {
 		return c.measure(path.Join(e.Name), e.Node)
+	})
+	return out, err
+}
+
+// Find returns the first files under a directory whose path from there holds text, in either case.
+func (c *Content) Find(ctx context.Context, path model.Path, text string) (model.Listing, error) {
+	dir, err := c.Stat(path)
+	if err != nil {
+		return model.Listing{}, err
+	}
+	if dir.Mode != object.ModeDir {
+		return model.Listing{}, model.Invalid.Errorf("%q is not a directory", path)
+	}
+	text = strings.ToLower(text)
+	out := model.Listing{Commit: c.Commit}
+	err = c.reader.Walk(dir.ID, path, func(at model.Path, node object.Node) error {
+		if node.IsDir() || !strings.Contains(strings.ToLower(string(at[len(path):])), text) {
+			return ctx.Err()
+		}
+		if out.Total++; out.Total > model.MaxListing {
+			out.Truncated = true
+			return nil
+		}
+		file, err := c.measure(at, node)
+		out.Files = append(out.Files, file)
+		return err
 	})
 	return out, err
 }

@@ -1,0 +1,215 @@
+package webui
+
+import (
+	"bytes"
+	"mime"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"mend/gitstore/object"
+	"mend/internal/model"
+	"mend/internal/service"
+	"mend/internal/wire"
+	"mend/webui/internal/render"
+)
+
+const (
+	maxShownSize    model.Size = 1 << 20
+	maxMarkdownSize model.Size = 256 << 10
+)
+
+// A sourceView is what every page of a place says at its top.
+type sourceView struct {
+	place
+	Content model.Content
+	// Source is zero for what a launch received.
+	Source model.Source
+}
+
+// A directoryView is a directory's entries or, with a Filter, the files under it that match.
+type directoryView struct {
+	Path   model.Path
+	Filter string
+	model.Directory
+	Readme *fileView
+}
+
+type fileForm int
+
+const (
+	asDownload fileForm = iota
+	asCode
+	asMarkdown
+	asImage
+	asLink
+)
+
+type fileView struct {
+	model.File
+	Form fileForm
+	// HTML is set for code and Markdown, Lines for code, and Target for a link.
+	HTML   string
+	Lines  int
+	Target string
+}
+
+func (d *door) browse(v *visit, p place) error {
+	at, err := v.pathInRoute()
+	if err != nil {
+		return err
+	}
+	content, err := d.service.OpenContent(v.ctx(), v.who, wire.ContentRef(p))
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	view := sourceView{place: p, Content: content.Content}
+	if p.Key == "" {
+		if view.Source, err = d.service.ShowSource(v.ctx(), v.who, p.SourceRef); err != nil {
+			return err
+		}
+	}
+	file, err := content.Stat(at)
+	if err != nil {
+		return err
+	}
+	if file.Mode != object.ModeDir {
+		shown, err := viewFile(v, p, content, file)
+		if err != nil {
+			return err
+		}
+		return v.render(filePage(v, view, shown))
+	}
+	dir, err := viewDirectory(v, p, content, at)
+	if err != nil {
+		return err
+	}
+	return v.render(directoryPage(v, view, dir))
+}
+
+func viewDirectory(v *visit, p place, content *service.Content, at model.Path) (dir directoryView, err error) {
+	dir = directoryView{Path: at, Filter: strings.TrimSpace(v.query("q"))}
+	if dir.Filter != "" {
+		found, err := content.Find(v.ctx(), at, dir.Filter)
+		dir.Directory = model.Directory{Entries: found.Files, Total: found.Total, Truncated: found.Truncated}
+		return dir, err
+	}
+	if dir.Directory, err = content.List(at); err != nil {
+		return dir, err
+	}
+	i := slices.IndexFunc(dir.Entries, func(f model.File) bool { return f.Mode.IsFile() && strings.EqualFold(f.Path.Base(), "readme.md") })
+	if i < 0 {
+		return dir, nil
+	}
+	readme, err := viewFile(v, p, content, dir.Entries[i])
+	if readme.Form == asMarkdown {
+		dir.Readme = &readme
+	}
+	return dir, err
+}
+
+func viewFile(v *visit, p place, content *service.Content, file model.File) (view fileView, err error) {
+	view.File = file
+	if file.Mode.IsFile() && imageType(file.Path) != "" {
+		view.Form = asImage
+		return view, nil
+	}
+	if file.Size > maxShownSize {
+		return view, nil
+	}
+	var stored bytes.Buffer
+	if _, err := content.WriteFile(&stored, file.Path); err != nil {
+		return view, err
+	}
+	text := strings.TrimPrefix(stored.String(), "\ufeff")
+	switch {
+	case file.Mode == object.ModeSymlink:
+		view.Form, view.Target = asLink, text
+	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
+	case isMarkdown(file.Path) && file.Size <= maxMarkdownSize && v.query("view") != "source":
+		view.Form = asMarkdown
+		view.HTML, err = render.Markdown([]byte(text), render.Links{Dir: file.Path.Dir(), Page: p.tree, Image: p.raw})
+	default:
+		text = strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+		view.Form, view.HTML, view.Lines = asCode, render.Code(file.Path.Base(), text), strings.Count(text, "\n")+1
+	}
+	return view, err
+}
+
+func extension(file model.Path) string { return strings.ToLower(path.Ext(string(file))) }
+
+func isMarkdown(file model.Path) bool {
+	return extension(file) == ".md" || extension(file) == ".markdown"
+}
+
+func imageType(file model.Path) string {
+	switch ext := extension(file); ext {
+	case ".png", ".jpeg", ".gif", ".webp", ".avif":
+		return "image/" + ext[1:]
+	case ".jpg":
+		return "image/jpeg"
+	case ".svg":
+		return "image/svg+xml"
+	}
+	return ""
+}
+
+// rawFile serves a file so that it cannot run: as plain text, or as an image that a browser saves rather than
+// opens, and either way in a sandbox that has no origin.
+func (d *door) rawFile(v *visit, p place) error {
+	at, err := v.pathInRoute()
+	if err != nil {
+		return err
+	}
+	content, err := d.service.OpenContent(v.ctx(), v.who, wire.ContentRef(p))
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	file, err := content.Stat(at)
+	if err != nil {
+		return err
+	}
+	if file.Mode == object.ModeDir {
+		return v.redirect(p.tree(at))
+	}
+	header := v.w.Header()
+	header.Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'; sandbox")
+	header.Set("Cross-Origin-Resource-Policy", "same-origin")
+	switch {
+	case imageType(at) != "":
+		v.attach(imageType(at), at.Base())
+	case v.query("download") != "":
+		v.attach("application/octet-stream", at.Base())
+	default:
+		header.Set("Content-Type", "text/plain; charset=utf-8")
+	}
+	_, err = content.WriteFile(v.w, at)
+	return v.abortOn(err)
+}
+
+func (d *door) downloadTree(v *visit, p place) error {
+	content, err := d.service.OpenContent(v.ctx(), v.who, wire.ContentRef(p))
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	v.attach("application/gzip", string(content.Name)+"-"+content.Commit.Short()+".tar.gz")
+	return v.abortOn(content.WriteArchive(v.ctx(), v.w))
+}
+
+func (v *visit) attach(contentType, name string) {
+	v.w.Header().Set("Content-Type", contentType)
+	v.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+}
+
+// abortOn cuts the connection of a download that failed, which would otherwise pass for a whole one.
+func (v *visit) abortOn(err error) error {
+	if v.explain(err) != nil {
+		panic(http.ErrAbortHandler)
+	}
+	return nil
+}

@@ -1,0 +1,178 @@
+package webui
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"mend/internal/model"
+	"mend/internal/wire"
+	"mend/webui/internal/upload"
+)
+
+const (
+	foldersPath = "/settings/folders"
+	// maxUploadSize leaves room for the headers of as many files as a folder holds.
+	maxUploadSize = int64(model.MaxFolderSize) + model.MaxFolderFiles<<10
+)
+
+type folderRow struct {
+	model.Source
+	TooLarge bool
+	// Listing is set for the row that is open.
+	Listing *model.Listing
+}
+
+func openRow(name model.Name) string {
+	return foldersPath + "?open=" + string(name)
+}
+
+func (d *door) listFolders(v *visit) error {
+	folders, err := d.service.ListSources(v.ctx(), v.who, wire.OfKind{Kind: model.Folder})
+	if err != nil {
+		return err
+	}
+	rows := make([]folderRow, len(folders))
+	for i, folder := range folders {
+		rows[i].Source = folder
+		if folder.Problem != "" {
+			continue
+		}
+		// One folder that is damaged, or was removed just now, does not hide the others.
+		if failure := v.explain(d.fillRow(v, &rows[i])); failure != nil {
+			rows[i].Problem = failure.Message
+		}
+	}
+	return v.render(foldersPage(v, rows))
+}
+
+func (d *door) fillRow(v *visit, row *folderRow) error {
+	content, err := d.service.OpenContent(v.ctx(), v.who, wire.ContentRef{SourceRef: row.Ref()})
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	if row.TooLarge, err = content.TooLarge(v.ctx()); err != nil || v.query("open") != string(row.Name) {
+		return err
+	}
+	listing, err := d.service.ListFiles(v.ctx(), v.who, wire.SourcePath{SourceRef: row.Ref()})
+	if err == nil {
+		row.Listing = &listing
+	}
+	return err
+}
+
+func (d *door) createFolder(v *visit) error {
+	req := wire.Description{SourceRef: model.SourceRef{Kind: model.Folder}}
+	if err := v.parse(fields{"name": &req.Name, "description": &req.Text}); err != nil {
+		return err
+	}
+	if _, err := d.service.CreateSource(v.ctx(), v.who, req); err != nil {
+		return err
+	}
+	return v.done(openRow(req.Name), "Created the folder %s.", req.Name)
+}
+
+func (d *door) removeFolder(v *visit, p place) error {
+	if _, err := d.service.RemoveSource(v.ctx(), v.who, p.SourceRef); err != nil {
+		return err
+	}
+	return v.done(foldersPath, "Removed the folder %s.", p.Name)
+}
+
+func (d *door) deleteFile(v *visit, p place) error {
+	path, err := exactPath(v.r.PostForm.Get("path"))
+	if err != nil {
+		return err
+	}
+	if _, err := d.service.DeletePath(v.ctx(), v.who, wire.SourcePath{SourceRef: p.SourceRef, Path: path}); err != nil {
+		return err
+	}
+	return v.done(d.pageAfterChange(v, p, path.Dir()), "Deleted %s. The history still has it.", path)
+}
+
+// pageAfterChange returns the row that a form came from, or else dir. A directory exists only while it holds a
+// file, so that may be one above it.
+func (d *door) pageAfterChange(v *visit, p place, dir model.Path) string {
+	if v.query("from") == "row" {
+		return openRow(p.Name)
+	}
+	content, err := d.service.OpenContent(v.ctx(), v.who, wire.ContentRef{SourceRef: p.SourceRef})
+	if err != nil {
+		return foldersPath
+	}
+	defer content.Close()
+	for ; dir != ""; dir = dir.Dir() {
+		if _, err := content.Stat(dir); err == nil {
+			break
+		}
+	}
+	return p.tree(dir)
+}
+
+func (d *door) uploadFiles(v *visit, p place) error {
+	dir, err := exactPath(v.query("dir"))
+	if err != nil {
+		return err
+	}
+	push, err := d.service.BeginPush(v.ctx(), v.who, wire.PushRequest{SourceRef: p.SourceRef})
+	if model.KindOf(err) == model.NotFound {
+		return model.NotFound.Errorf("%s was not found", p.SourceRef)
+	} else if err != nil {
+		return err
+	}
+	defer push.Close(v.ctx())
+	v.r.Body = liveBody{v.r.Body, http.NewResponseController(v.w)}
+	form, err := v.r.MultipartReader()
+	if err != nil {
+		return model.Invalid.Errorf("an upload is sent as multipart/form-data")
+	}
+	files := upload.Upload{Policy: p.Kind.Policy(), Dir: dir, Add: push.Add}
+	end, err := files.Read(form)
+	if err != nil {
+		// A browser reads no answer before it has sent everything.
+		_, _ = io.Copy(io.Discard, v.r.Body)
+		return err
+	}
+	if end.Edits == 0 && files.Skipped() == "" {
+		return model.Invalid.Errorf("no file was chosen")
+	}
+	outcome, err := push.Finish(v.ctx(), end)
+	if err != nil {
+		return err
+	}
+	v.flash(describeUpload(outcome, files.Skipped()))
+	next := d.pageAfterChange(v, p, dir)
+	// The script would follow a redirect unseen, and use up the message.
+	if v.r.Header.Get("Accept") == "application/json" {
+		sendJSON(v, http.StatusOK, map[string]string{"location": next})
+		return nil
+	}
+	return v.redirect(next)
+}
+
+// A liveBody gives up on a sender that has gone silent, whose push would otherwise stay open.
+type liveBody struct {
+	io.ReadCloser
+	connection *http.ResponseController
+}
+
+func (b liveBody) Read(p []byte) (int, error) {
+	_ = b.connection.SetReadDeadline(time.Now().Add(wire.IdleTimeout)) // a dead connection fails the read as well
+	return b.ReadCloser.Read(p)
+}
+
+func describeUpload(outcome model.Outcome, skipped string) string {
+	report := "Nothing changed."
+	if outcome.Committed {
+		report = fmt.Sprintf("Uploaded: %s.", outcome.Summary())
+	}
+	if outcome.TooLarge {
+		report += fmt.Sprintf(" Sessions will not receive this folder: its %s.", model.ReasonTooLarge())
+	}
+	if skipped != "" {
+		report += fmt.Sprintf(" Skipped %s.", skipped)
+	}
+	return report
+}

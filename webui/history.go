@@ -1,0 +1,88 @@
+package webui
+
+import (
+	"mend/internal/model"
+	"mend/internal/wire"
+)
+
+const commitsPerPage = 50
+
+func (d *door) viewSource(v *visit, p place) (sourceView, error) {
+	source, err := d.service.ShowSource(v.ctx(), v.who, p.SourceRef)
+	content := model.Content{SourceRef: p.SourceRef, Commit: source.Commit, Tree: source.Tree, Files: source.Files, Bytes: source.Bytes}
+	return sourceView{place: p.atRev(""), Content: content, Source: source}, err
+}
+
+func (d *door) showHistory(v *visit, p place) error {
+	path, err := exactPath(v.query("path"))
+	if err != nil {
+		return err
+	}
+	log, err := d.service.Log(v.ctx(), v.who, wire.LogRequest{SourcePath: wire.SourcePath{SourceRef: p.SourceRef, Path: path}, Rev: p.Rev, Limit: commitsPerPage})
+	if err != nil {
+		return err
+	}
+	view, err := d.viewSource(v, p)
+	if err != nil {
+		return err
+	}
+	return v.render(historyPage(v, view, path, log))
+}
+
+func (d *door) showCommit(v *visit, p place) error {
+	diff, err := d.service.Diff(v.ctx(), v.who, wire.DiffRequest{SourcePath: wire.SourcePath{SourceRef: p.SourceRef}, To: p.Rev})
+	if err != nil {
+		return err
+	}
+	view, err := d.viewSource(v, p)
+	if err != nil {
+		return err
+	}
+	return v.render(commitPage(v, view, diff))
+}
+
+func (d *door) restoreFolder(v *visit, p place) error {
+	outcome, err := d.service.Restore(v.ctx(), v.who, wire.RestoreRequest{SourceRef: p.SourceRef, Rev: p.Rev})
+	if err != nil {
+		return err
+	}
+	if !outcome.Committed {
+		return v.done(p.home(), "Nothing changed: the folder already holds those files.")
+	}
+	return v.done(p.home(), "Restored: %s. What this replaced stays in the history.", outcome.Summary())
+}
+
+func (d *door) showDetails(v *visit, p place) error {
+	view, err := d.viewSource(v, p)
+	if err != nil {
+		return err
+	}
+	return v.render(detailsPage(v, view))
+}
+
+func (d *door) describeSource(v *visit, p place) error {
+	req := wire.Description{SourceRef: p.SourceRef}
+	if err := v.parse(fields{"description": &req.Text}); err != nil {
+		return err
+	}
+	if _, err := d.service.DescribeSource(v.ctx(), v.who, req); err != nil {
+		return err
+	}
+	return v.done(p.home()+"/details", "Saved the description.")
+}
+
+func (d *door) purgeSource(v *visit, p place) error {
+	// Anyone but an owner is left for the service to refuse, which it does whatever they typed.
+	if v.who.IsOwner() && v.form("confirm") != string(p.Name) {
+		return model.Invalid.Errorf("nothing was purged").WithHint("type %s to confirm", p.Name)
+	}
+	purged, err := d.service.Purge(v.ctx(), v.who, p.SourceRef)
+	if err != nil {
+		return err
+	}
+	next := p.home() + "/history"
+	if purged.Commit.IsZero() {
+		next = foldersPath
+	}
+	return v.done(next, "Purged the history of %s.", p.Name)
+}

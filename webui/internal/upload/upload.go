@@ -1,0 +1,170 @@
+// Package upload turns a browser's multipart form into the edits of a push, one file in memory at a time.
+package upload
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"io"
+	"maps"
+	"mime"
+	"mime/multipart"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mend/gitstore/object"
+	"mend/internal/model"
+	"mend/internal/wire"
+)
+
+// The fields of an upload.
+const (
+	// FieldFile is a file as a plain form sends it.
+	FieldFile = "file"
+	// FieldEncoded is a file whose name is percent-encoded, which unlike a form's own escaping loses nothing.
+	FieldEncoded = "encoded"
+	// FieldWithheld is "SIZE ENCODED-PATH", for something that would be skipped and so is not worth sending.
+	FieldWithheld = "withheld"
+	// FieldEnd comes last, because a body that is cut between two parts reads as a clean EOF.
+	FieldEnd = "end"
+)
+
+const maxExamples = 3
+
+// An Upload takes files for the directory Dir of a source, and hands those that Policy allows to Add.
+type Upload struct {
+	Policy model.Policy
+	Dir    model.Path
+	Add    func(wire.Edit) error
+
+	end      wire.PushEnd
+	skipped  map[model.SkipReason]int
+	examples map[model.SkipReason][]string
+	// counted holds what was skipped, so that a directory counts once.
+	counted map[[sha256.Size]byte]bool
+	content bytes.Buffer
+	entry   object.Entry
+}
+
+// Read takes a whole form, and returns the record that ends the push.
+func (u *Upload) Read(form *multipart.Reader) (wire.PushEnd, error) {
+	u.skipped, u.examples, u.counted = map[model.SkipReason]int{}, map[model.SkipReason][]string{}, map[[sha256.Size]byte]bool{}
+	u.end.FromEmpty = true
+	for {
+		part, err := form.NextRawPart()
+		if err != nil {
+			return u.end, unreadable(err)
+		}
+		switch part.FormName() {
+		case FieldFile, FieldEncoded:
+			err = u.file(part)
+		case FieldWithheld:
+			err = u.withheld(part)
+		case FieldEnd:
+			return u.end, nil
+		default:
+			err = model.Invalid.Errorf("an upload has no field %q", model.Shorten(part.FormName(), model.MaxNameLength))
+		}
+		if err != nil {
+			return u.end, err
+		}
+	}
+}
+
+func (u *Upload) file(part *multipart.Part) error {
+	name, err := fileName(part)
+	if err != nil {
+		return err
+	}
+	u.content.Reset()
+	if _, err := u.content.ReadFrom(io.LimitReader(part, int64(u.Policy.MaxFileSize)+1)); err != nil {
+		return unreadable(err)
+	}
+	// This is how a form sends a chooser in which nothing was chosen.
+	if name == "" && u.content.Len() == 0 {
+		return nil
+	}
+	path, content := u.Dir.Join(name), u.content.Bytes()
+	if skipped, reason := u.Policy.SkipFile(path, model.Size(len(content))); reason != "" {
+		return u.skip(skipped, reason)
+	}
+	u.entry = object.AppendEntry(u.entry[:0], object.TypeBlob, content)
+	u.end.Edits++
+	u.end.Bytes += int64(len(u.entry))
+	return u.Add(wire.Edit{Path: path, Node: object.Node{Mode: object.ModeFile, ID: object.Hash(object.TypeBlob, content)}, Entry: u.entry})
+}
+
+// fileName keeps the directories, which Part.FileName drops.
+func fileName(part *multipart.Part) (string, error) {
+	_, params, err := mime.ParseMediaType(part.Header.Get("Content-Disposition"))
+	if err != nil {
+		return "", unreadable(err)
+	}
+	if part.FormName() == FieldEncoded {
+		return decode(params["filename"])
+	}
+	return strings.NewReplacer("%22", `"`, "%0A", "\n", "%0D", "\r").Replace(params["filename"]), nil
+}
+
+func decode(name string) (string, error) {
+	decoded, err := url.PathUnescape(name)
+	if err != nil {
+		return "", model.Invalid.Errorf("a file's name is not percent-encoded; nothing was changed")
+	}
+	return decoded, nil
+}
+
+func (u *Upload) withheld(part *multipart.Part) error {
+	value, err := io.ReadAll(io.LimitReader(part, 4*model.MaxPathBytes))
+	if err != nil {
+		return unreadable(err)
+	}
+	digits, name, _ := strings.Cut(string(value), " ")
+	size, err := strconv.ParseInt(digits, 10, 64)
+	if err != nil {
+		return model.Invalid.Errorf("a withheld file has no size; nothing was changed")
+	}
+	if name, err = decode(name); err != nil {
+		return err
+	}
+	skipped, reason := u.Policy.SkipFile(u.Dir.Join(name), model.Size(size))
+	if reason == "" {
+		return model.Invalid.Errorf("%q came without its content; nothing was changed", name).WithHint("reload the page, and try again")
+	}
+	return u.skip(skipped, reason)
+}
+
+func (u *Upload) skip(path model.Path, reason model.SkipReason) error {
+	key := sha256.Sum256([]byte(path))
+	if u.counted[key] {
+		return nil
+	}
+	u.counted[key] = true
+	if u.skipped[reason]++; u.skipped[reason] <= maxExamples {
+		u.examples[reason] = append(u.examples[reason], model.Shorten(model.Escape(string(path)), 40))
+	}
+	return u.Policy.CheckTotals(len(u.counted), 0)
+}
+
+// Skipped reads as "2 files over 1 MiB (a.bin, b.bin)", and is empty if nothing was skipped.
+func (u *Upload) Skipped() string {
+	var parts []string
+	for _, reason := range slices.Sorted(maps.Keys(u.skipped)) {
+		examples := strings.Join(u.examples[reason], ", ")
+		if u.skipped[reason] > maxExamples {
+			examples += ", …"
+		}
+		parts = append(parts, reason.Describe(u.Policy, u.skipped[reason])+" ("+examples+")")
+	}
+	return model.And(parts)
+}
+
+func unreadable(err error) error {
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return model.OverLimit.Errorf("an upload holds at most %s; nothing was changed", model.Size(tooLarge.Limit))
+	}
+	return model.Invalid.Errorf("the upload did not arrive whole; nothing was changed").WithHint("try again")
+}
