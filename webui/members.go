@@ -1,6 +1,7 @@
 package webui
 
 import (
+	"slices"
 	"strconv"
 
 	"mend/internal/model"
@@ -24,6 +25,11 @@ func (d *door) renderMembers(v *visit, made *model.Invite) error {
 		}
 	}
 	return v.render(membersPage(v, members, invites, made))
+}
+
+func isLastOwner(member model.Account, all []model.Account) bool {
+	return member.Role == model.Owner &&
+		!slices.ContainsFunc(all, func(other model.Account) bool { return other.Role == model.Owner && other.Name != member.Name })
 }
 
 func (d *door) setRole(v *visit) error {

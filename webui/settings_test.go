@@ -28,10 +28,10 @@ func captured(t *testing.T, page webtest.Page, pattern string) string {
 func TestOwnerChangesRolesAndRemovesMembers(t *testing.T) {
 	site := webtest.Start(t)
 	ada, bo := site.As(site.Owner), site.As(site.Join("bo", model.Member))
-	ada.Post("/settings/members/ada/remove").Want(409)
+	ada.Post("/settings/members/ada/remove").Want(409, "bo/remove").Lacks("ada/remove", "ada/role")
 	ada.Post("/settings/members/bo/role", "role", "king").Want(400)
 	bo.Get("/settings/audit").Want(403)
-	ada.Post("/settings/members/bo/role", "role", "owner").Want(200, "bo is now owner")
+	ada.Post("/settings/members/bo/role", "role", "owner").Want(200, "bo is now owner", "ada/remove")
 	bo.Get("/settings/audit").Want(200)
 	ada.Post("/settings/members/bo/remove").Want(200, "Removed bo")
 	bo.Get("/projects").Want(401)
