@@ -1,6 +1,7 @@
 SQLC_VERSION  := v1.31.1
 TEMPL_VERSION := v0.3.1118
 LINT_VERSION  := v2.12.2
+AXE_VERSION   := 4.14.1
 
 # A tool on PATH is used as it is. Any other is built by go run, slowly the first time.
 tool = $(or $(shell command -v $(1)),go run $(2))
