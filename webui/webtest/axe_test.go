@@ -49,7 +49,10 @@ func auditPages(b browser) {
 		b.Skip("set MEND_TEST_AXE to the path of axe.min.js, from the axe-core package")
 	}
 	axe := string(testenv.Must(os.ReadFile(os.Getenv("MEND_TEST_AXE")))(b))
-	site := webtest.Start(b.T, func(c *service.Config) { c.Tenancy = model.MultiTenant })
+	site := webtest.Start(b.T, func(c *service.Config) {
+		c.Tenancy = model.MultiTenant
+		testenv.Check(b, c.AllowedHosts.UnmarshalText([]byte("127.0.0.1")))
+	})
 	unseen, mux := webui.Patterns(), http.NewServeMux()
 	for _, pattern := range unseen {
 		mux.Handle(pattern, http.NotFoundHandler())
@@ -71,8 +74,11 @@ func auditPages(b browser) {
 	invite := testenv.Must(site.CreateInvite(b.Context(), site.Owner.Actor, wire.NewInvite{}))(b)
 	audit("/signed-out", strings.TrimPrefix(invite.URL, site.URL), site.LoginPath(site.Owner))
 	b.load(press("Sign in as"))
-	audit("/", "/sessions", "/settings/folders", "/missing")
-	audit(furnish(b, site)...)
+	audit("/", "/sessions", "/settings/folders", "/settings/organizations", "/missing")
+	owner := site.Join("owner", model.Owner)
+	b.open(site.URL + site.LoginPath(owner))
+	b.load(press("Sign in as"))
+	audit(furnish(b, site, owner.Actor)...)
 
 	for _, pattern := range unseen {
 		isFile := func(part string) bool { return strings.Contains(pattern, part) }
@@ -101,8 +107,8 @@ func (b browser) audit(axe, path string, number int) {
 }
 
 // furnish gives a site something of everything, and returns the pages that show it.
-func furnish(b browser, site *webtest.Site) []string {
-	ctx, owner := b.Context(), site.Owner.Actor
+func furnish(b browser, site *webtest.Site, owner service.Actor) []string {
+	ctx := b.Context()
 	files := servicetest.Files{"README.md": sampleDoc, "charges/declined.json": `{"status": "failed"}` + "\n", "retry.go": "package retries\n"}
 	site.Fill("fixtures", files)
 	files["retry.go"], files["refunds/partial.json"], files["charges/card.bin"] = sampleCode, `{"amount": 1250}`+"\n", "\x00"
@@ -125,6 +131,6 @@ func furnish(b browser, site *webtest.Site) []string {
 		"/folders/scratch", "/folders/fixtures/history", "/folders/fixtures/commit", "/folders/fixtures/details",
 		"/references/sdk/details", "/references/sdk", "/references/sdk/tree/retry.go", "/references/sdk/history", "/references/sdk/commit",
 		launch, launch + "/tree/retry.go", "/projects", "/projects/api", "/sessions", "/sessions/" + string(plan.Session),
-		"/settings/members", "/settings/audit", "/settings/account", "/settings/organizations",
+		"/settings/members", "/settings/audit", "/settings/account",
 	}
 }
