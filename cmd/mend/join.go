@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/crypto/ssh"
+
 	"mend/internal/client"
 	"mend/internal/model"
 	"mend/internal/settings"
@@ -67,6 +69,14 @@ func (c joinCmd) key() (key, identity string, err error) {
 	public, comment, err := sshkey.LoadPublic(strings.TrimSuffix(identity, ".pub") + ".pub")
 	if err != nil {
 		return "", "", err
+	}
+	// A key with a passphrase, or one that only an agent holds, has to be taken on trust.
+	private, err := os.ReadFile(identity)
+	if err != nil {
+		return "", "", err
+	}
+	if signer, err := ssh.ParsePrivateKey(private); err == nil {
+		public = signer.PublicKey()
 	}
 	return sshkey.Format(public, comment), identity, nil
 }

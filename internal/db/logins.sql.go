@@ -64,6 +64,24 @@ func (q *Queries) DeleteLoginsOf(ctx context.Context, accountID model.AccountID)
 	return err
 }
 
+const deleteOtherLogins = `-- name: DeleteOtherLogins :exec
+DELETE FROM logins WHERE account_id = ? AND token_hash != ?
+`
+
+func (q *Queries) DeleteOtherLogins(ctx context.Context, accountID model.AccountID, tokenHash TokenHash) error {
+	_, err := q.db.ExecContext(ctx, deleteOtherLogins, accountID, tokenHash)
+	return err
+}
+
+const deleteOwnOrgInvitesBy = `-- name: DeleteOwnOrgInvitesBy :exec
+DELETE FROM invites WHERE creator_id = ? AND org_id = ?
+`
+
+func (q *Queries) DeleteOwnOrgInvitesBy(ctx context.Context, creatorID model.AccountID, orgID model.OrgID) error {
+	_, err := q.db.ExecContext(ctx, deleteOwnOrgInvitesBy, creatorID, orgID)
+	return err
+}
+
 const insertInvite = `-- name: InsertInvite :exec
 INSERT INTO invites (id, token_hash, org_id, role, creator_id, created_at, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?)
 `

@@ -99,6 +99,19 @@ func account(row db.Account, org model.Name) model.Account {
 	return model.Account{Name: row.Name, Org: org, Role: row.Role, Operator: row.Operator, CreatedAt: row.CreatedAt}
 }
 
+// writeAs runs change in a transaction, if who still stands as they did when their rights were checked.
+func (s *Service) writeAs(ctx context.Context, who Actor, change func(*db.Queries) error) error {
+	return s.db.Write(ctx, func(q *db.Queries) error {
+		switch current, err := s.Identify(ctx, who.credential); {
+		case err != nil:
+			return err
+		case current.Role != who.Role:
+			return model.Forbidden.Errorf("your role has just changed, and you are now %s of %s%s", current.Role, who.Org, nothingChanged)
+		}
+		return change(q)
+	})
+}
+
 // IsOwner reports whether who owns their organization.
 func (who Actor) IsOwner() bool { return who.Role == model.Owner }
 

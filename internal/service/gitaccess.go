@@ -99,7 +99,7 @@ func (s *Service) EnsureGitKey(ctx context.Context, who Actor, req wire.GitKey) 
 	if err := s.requireOwner(ctx, who, "fetch references, which is what this key is for"); err != nil {
 		return model.GitAccess{}, err
 	}
-	err := s.db.Write(ctx, func(q *db.Queries) error {
+	err := s.writeAs(ctx, who, func(q *db.Queries) error {
 		if _, err := q.GitKeyOf(ctx, who.id); !db.IsMissing(err) && (err != nil || !req.Rotate) {
 			return err
 		}
@@ -143,7 +143,7 @@ func (s *Service) SetGitToken(ctx context.Context, who Actor, req wire.NewGitTok
 		AccountID: who.id, Host: host, Login: cmp.Or(string(req.User), defaultTokenUser),
 		Sealed: s.sealer.Seal(gitTokenRow(who, host), []byte(token)), CreatedAt: now(),
 	}
-	return gitToken(row), s.db.Write(ctx, func(q *db.Queries) error {
+	return gitToken(row), s.writeAs(ctx, who, func(q *db.Queries) error {
 		return errors.Join(q.PutGitToken(ctx, db.PutGitTokenParams(row)), audit(ctx, q, who, "git-access.token", who.Name, "for "+string(host)))
 	})
 }
@@ -152,7 +152,7 @@ func (s *Service) SetGitToken(ctx context.Context, who Actor, req wire.NewGitTok
 func (s *Service) RemoveGitToken(ctx context.Context, who Actor, req wire.HostRef) (model.GitToken, error) {
 	var row db.GitToken
 	host := req.Host.On(model.HTTPS)
-	err := s.db.Write(ctx, func(q *db.Queries) (err error) {
+	err := s.writeAs(ctx, who, func(q *db.Queries) (err error) {
 		if row, err = q.GitTokenFor(ctx, who.id, host); err != nil {
 			return orElse(err, model.NotFound.Errorf("you have no token for %s", host).WithHint("mend git-access list"))
 		}

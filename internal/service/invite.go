@@ -23,7 +23,7 @@ func (s *Service) CreateInvite(ctx context.Context, who Actor, req wire.NewInvit
 	if err := s.requireOwner(ctx, who, "invite people"); err != nil {
 		return made, err
 	}
-	err = s.db.Write(ctx, func(q *db.Queries) (err error) {
+	err = s.writeAs(ctx, who, func(q *db.Queries) (err error) {
 		if made, err = s.insertInvite(ctx, q, who, db.Org{ID: who.org, Name: who.Org}, req); err != nil {
 			return err
 		}
@@ -72,18 +72,21 @@ func (s *Service) ListInvites(ctx context.Context, who Actor, _ wire.None) ([]mo
 
 // RevokeInvite makes an invite's link stop working.
 func (s *Service) RevokeInvite(ctx context.Context, who Actor, req wire.InviteRef) (model.Invite, error) {
-	open, err := s.ListInvites(ctx, who, wire.None{})
-	if err != nil {
-		return model.Invite{}, err
-	}
-	for _, found := range open {
-		if found.ID == req.ID {
-			return found, s.db.Write(ctx, func(q *db.Queries) error {
-				return errors.Join(q.DeleteInvite(ctx, found.ID), audit(ctx, q, who, "invite.revoke", model.Name(found.ID), ""))
-			})
+	var found model.Invite
+	err := s.writeAs(ctx, who, func(q *db.Queries) error {
+		// No join comes between this list and the deletion.
+		open, err := s.ListInvites(ctx, who, wire.None{})
+		if err != nil {
+			return err
 		}
-	}
-	return model.Invite{}, model.NotFound.Errorf("invite %q was not found", model.Shorten(string(req.ID), model.MaxNameLength)).WithHint("mend invite list")
+		for _, found = range open {
+			if found.ID == req.ID {
+				return errors.Join(q.DeleteInvite(ctx, found.ID), audit(ctx, q, who, "invite.revoke", model.Name(found.ID), ""))
+			}
+		}
+		return model.NotFound.Errorf("there is no open invite %q", model.Shorten(string(req.ID), model.MaxNameLength)).WithHint("mend invite list")
+	})
+	return found, err
 }
 
 func findInvite(ctx context.Context, q *db.Queries, token string) (db.InviteByTokenRow, error) {

@@ -15,7 +15,7 @@ import (
 
 // AddKey registers an SSH key for the caller. An owner may confine it to pushing to one folder.
 func (s *Service) AddKey(ctx context.Context, who Actor, req wire.NewKey) (added model.Key, err error) {
-	err = s.db.Write(ctx, func(q *db.Queries) (err error) {
+	err = s.writeAs(ctx, who, func(q *db.Queries) (err error) {
 		var pushOnly *db.Source
 		if req.PushOnly != "" {
 			src, err := s.findWritable(ctx, who, model.SourceRef{Kind: model.Folder, Name: req.PushOnly}, "add keys that push to")
@@ -78,7 +78,8 @@ func (s *Service) ListKeys(ctx context.Context, who Actor, _ wire.None) ([]model
 	return each(rows, func(row db.KeysOfRow) (model.Key, error) { return key(row), nil })
 }
 
-// RemoveKey removes one of the caller's keys, and ends its connections.
+// RemoveKey removes one of the caller's keys, and ends its connections. It may have signed browsers in, so
+// all of theirs are signed out but the one that asks.
 func (s *Service) RemoveKey(ctx context.Context, who Actor, req wire.KeyRef) (model.Key, error) {
 	keys, err := s.ListKeys(ctx, who, wire.None{})
 	if err != nil {
@@ -91,6 +92,12 @@ func (s *Service) RemoveKey(ctx context.Context, who Actor, req wire.KeyRef) (mo
 			return model.Key{}, model.Conflict.Errorf("you are signed in with that key").WithHint("remove it with another key, or on the page that mend web opens")
 		default:
 			return found, s.revoke(ctx, func(q *db.Queries) error {
+				asking, _ := who.credential.(WebCredential)
+				if found.PushOnly == "" {
+					if err := q.DeleteOtherLogins(ctx, who.id, hashToken(string(asking))); err != nil {
+						return err
+					}
+				}
 				return errors.Join(q.DeleteKey(ctx, found.ID), audit(ctx, q, who, "key.remove", who.Name, found.Fingerprint))
 			})
 		}

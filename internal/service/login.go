@@ -75,7 +75,7 @@ func insertLogin(ctx context.Context, q *db.Queries, account model.AccountID, pu
 // CreateLoginLink returns a link that signs one browser in as the caller.
 func (s *Service) CreateLoginLink(ctx context.Context, who Actor, _ wire.None) (model.Link, error) {
 	var login WebSession
-	err := s.db.Write(ctx, func(q *db.Queries) (err error) {
+	err := s.writeAs(ctx, who, func(q *db.Queries) (err error) {
 		if login, err = insertLogin(ctx, q, who.id, db.LoginLink, loginLinkLifetime); err != nil {
 			return err
 		}

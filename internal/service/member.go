@@ -30,7 +30,7 @@ func (s *Service) AddMember(ctx context.Context, who Actor, req wire.NewMember) 
 		return added, err
 	}
 	added = model.Account{Name: req.Name, Org: who.Org, Role: req.Role, CreatedAt: now()}
-	return added, s.db.Write(ctx, func(q *db.Queries) error {
+	return added, s.writeAs(ctx, who, func(q *db.Queries) error {
 		id, err := insertAccount(ctx, q, who.org, added)
 		if err != nil {
 			return err
@@ -62,7 +62,7 @@ func (s *Service) SetRole(ctx context.Context, who Actor, req wire.MemberRole) (
 			return err
 		}
 		row.Role = req.Role
-		return errors.Join(q.DeleteInvitesBy(ctx, row.ID), audit(ctx, q, who, "member.role", row.Name, "to "+string(row.Role)))
+		return errors.Join(q.DeleteOwnOrgInvitesBy(ctx, row.ID, who.org), audit(ctx, q, who, "member.role", row.Name, "to "+string(row.Role)))
 	})
 }
 
@@ -99,6 +99,9 @@ func (s *Service) changeMember(ctx context.Context, who Actor, name model.Name, 
 		left, err := q.ListAccounts(ctx, who.org)
 		if err == nil && !slices.ContainsFunc(left, func(a db.Account) bool { return a.Role == model.Owner }) {
 			return model.Conflict.Errorf("%s is the last owner of %s", name, who.Org).WithHint("first make another: mend member role NAME owner")
+		}
+		if row.Removed && row.Operator && s.config.Tenancy == model.MultiTenant && !slices.ContainsFunc(left, func(a db.Account) bool { return a.Operator }) {
+			return model.Conflict.Errorf("%s is the last operator in %s", name, who.Org).WithHint("first make another: mend admin add-owner NAME --key FILE.pub --operator")
 		}
 		return err
 	})

@@ -65,7 +65,7 @@ func (s *Service) inviteFirstOwner(ctx context.Context, who Actor, action model.
 	if err := s.requireOperator(who); err != nil {
 		return made, err
 	}
-	err = s.db.Write(ctx, func(q *db.Queries) error {
+	err = s.writeAs(ctx, who, func(q *db.Queries) error {
 		org, err := pick(q)
 		if err != nil {
 			return err

@@ -22,7 +22,7 @@ func (who Actor) mayChange(p db.Project) bool { return who.IsOwner() || who.id =
 
 // changeProject runs change in a transaction, if the caller made the project or is an owner.
 func (s *Service) changeProject(ctx context.Context, who Actor, name model.Name, change func(*db.Queries, db.Project) error) error {
-	return s.db.Write(ctx, func(q *db.Queries) error {
+	return s.writeAs(ctx, who, func(q *db.Queries) error {
 		p, err := findProject(ctx, q, who, name)
 		if err != nil {
 			return err
@@ -47,7 +47,7 @@ func (s *Service) CreateProject(ctx context.Context, who Actor, req wire.Project
 	if req.Repo != nil {
 		row.Repo = *req.Repo
 	}
-	err := s.db.Write(ctx, func(q *db.Queries) error {
+	err := s.writeAs(ctx, who, func(q *db.Queries) error {
 		if err := q.InsertProject(ctx, row); err != nil {
 			return ifTaken(err, errProjectExists(row.Name))
 		}

@@ -167,7 +167,7 @@ func (s *Service) DescribeSource(ctx context.Context, who Actor, req wire.Descri
 		return model.Source{}, err
 	}
 	src.Description = req.Text
-	err = s.db.Write(ctx, func(q *db.Queries) error {
+	err = s.writeAs(ctx, who, func(q *db.Queries) error {
 		if err := q.SetSourceDescription(ctx, req.Text, src.ID); err != nil {
 			return err
 		}

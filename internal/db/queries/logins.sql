@@ -34,3 +34,9 @@ DELETE FROM invites WHERE creator_id = ?;
 
 -- name: DeleteInvitesTo :exec
 DELETE FROM invites WHERE org_id = ?;
+
+-- name: DeleteOtherLogins :exec
+DELETE FROM logins WHERE account_id = ? AND token_hash != ?;
+
+-- name: DeleteOwnOrgInvitesBy :exec
+DELETE FROM invites WHERE creator_id = ? AND org_id = ?;

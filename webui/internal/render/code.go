@@ -35,7 +35,7 @@ const (
 
 func words(list string) string { return `\b(?:` + strings.ReplaceAll(list, " ", "|") + `)\b` }
 
-// syntaxes stand in for a highlighting library, which would load hundreds of languages at the start of every command.
+// syntaxes stand in for chroma, whose lexers load at the start of every command and take it past its 25 ms.
 func syntaxes() []syntax {
 	const flow = "if else for while do switch case default break continue return true false "
 	return []syntax{
