@@ -11,7 +11,7 @@ LINTER ?= $(call tool,golangci-lint,github.com/golangci/golangci-lint/v2/cmd/gol
 
 TESTFLAGS ?= -race
 
-.PHONY: build install test lint generate demo
+.PHONY: bench build install test lint generate demo
 
 build:
 	CGO_ENABLED=0 go build -o bin/mend ./cmd/mend
@@ -33,6 +33,10 @@ generate:
 
 demo: build
 	@sh docs/demo.sh bin/mend
+
+# BENCHFLAGS may be, say, -rounds 1 -only small.
+bench: build
+	go run ./internal/bench -mend bin/mend $(BENCHFLAGS)
 
 # make -s print-NAME shows a variable, so that .ci/run repeats no version.
 print-%:
