@@ -131,6 +131,7 @@ func (p *Planner) store(ctx context.Context, content Content) (Archive, error) {
 	if !archive.TooLarge {
 		err = file.Commit()
 	}
+	p.built.Add(1)
 	p.log.DebugContext(ctx, "archive built", "source", content.Source, "tree", content.Tree.String(),
 		"bytes", int64(archive.Bytes), "too_large", archive.TooLarge, "took", time.Since(start).String())
 	return archive, errors.Join(err, record.Commit())

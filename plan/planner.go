@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/singleflight"
@@ -29,12 +30,17 @@ type Planner struct {
 	builders chan struct{}
 	// forgetting is held by Forget, and shared by the builds that are about to keep their result.
 	forgetting sync.RWMutex
+
+	built atomic.Int64
 }
 
 // New returns a planner that keeps its archives in bucket.
 func New(bucket Bucket, log *slog.Logger) *Planner {
 	return &Planner{bucket: bucket, log: log, builders: make(chan struct{}, max(2, runtime.GOMAXPROCS(0)/2))}
 }
+
+// Built returns how many archives were built for the cache.
+func (p *Planner) Built() int64 { return p.built.Load() }
 
 // Content is one tree of one source.
 type Content struct {

@@ -60,6 +60,7 @@ func (s subsystem) around(op wire.OpName, route func(who *service.Actor) wire.Ro
 }
 
 func (s *Server) logOperation(ctx context.Context, op string, who service.Actor, start time.Time, err error) {
+	s.service.Observe(model.DoorSSH, op, start, err)
 	result := "ok"
 	if err != nil {
 		result = string(model.KindOf(err))

@@ -59,6 +59,7 @@ func (d *door) handler(route route) http.HandlerFunc {
 		if err != nil {
 			v.fail(err)
 		}
+		d.service.Observe(model.DoorWeb, route.pattern, began, err)
 		// The log has the pattern and never the URL, which may hold a token.
 		if route.access != public || err != nil {
 			d.log.DebugContext(r.Context(), "web request", "route", route.pattern, "org", v.who.Org, "account", v.who.Name,

@@ -15,6 +15,7 @@ import (
 
 	"mend/internal/admin"
 	"mend/internal/datadir"
+	"mend/internal/metrics"
 	"mend/internal/model"
 	"mend/internal/netguard"
 	"mend/internal/service"
@@ -31,6 +32,7 @@ type serveCmd struct {
 	dataFlag
 	SSH          string             `name:"ssh" default:"127.0.0.1:2222" placeholder:"ADDR" help:"Listen for SSH here (${default})."`
 	HTTP         string             `name:"http" default:"127.0.0.1:8080" placeholder:"ADDR" help:"Listen for HTTP here (${default})."`
+	Metrics      string             `placeholder:"ADDR" help:"Serve Prometheus metrics here, to anyone who can connect."`
 	PublicURL    publicURL          `name:"public-url" placeholder:"URL" help:"Where others reach the HTTP address, as behind a TLS proxy."`
 	PublicSSH    publicSSH          `name:"public-ssh" placeholder:"HOST:PORT" help:"Where others reach the SSH address."`
 	Tenancy      model.Tenancy      `env:"MEND_TENANCY" enum:"single,multi" default:"single" help:"Hold one organization (single) or several (multi)."`
@@ -70,11 +72,19 @@ func (c *serveCmd) Run(ctx context.Context, a *app) (err error) {
 		return err
 	}
 	defer httpListener.Close()
+	var metricsListener net.Listener
+	if c.Metrics != "" {
+		if metricsListener, err = listen(ctx, "metrics", c.Metrics); err != nil {
+			return err
+		}
+		defer metricsListener.Close()
+	}
 
 	log, fingerprint := newLogger(a), ssh.FingerprintSHA256(hostKey.PublicKey())
+	numbers := metrics.New()
 	svc, err := service.Open(ctx, service.Config{
 		Data: data, Log: log, Tenancy: c.Tenancy, ArchiveCache: model.Size(c.ArchiveCache), AllowedHosts: c.AllowedHosts,
-		PublicURL: c.PublicURL.or(httpListener), PublicSSH: c.PublicSSH.or(sshListener), HostKey: fingerprint,
+		PublicURL: c.PublicURL.or(httpListener), PublicSSH: c.PublicSSH.or(sshListener), HostKey: fingerprint, Observer: numbers.Observe,
 	})
 	if err != nil {
 		return err
@@ -93,6 +103,11 @@ func (c *serveCmd) Run(ctx context.Context, a *app) (err error) {
 	sshServer := sshd.New(svc, hostKey, log)
 	runDoor(ctx, doors, func() error { return sshServer.Serve(sshListener) }, sshServer.Shutdown)
 	runHTTP(ctx, doors, httpListener, webui.New(svc, log), log)
+	if metricsListener != nil {
+		numbers.CountArchives(svc.ArchivesBuilt)
+		runHTTP(ctx, doors, metricsListener, numbers.Handler(), log)
+		log.Info("serving metrics", "address", metricsListener.Addr().String())
+	}
 	log.Info("listening", "ssh", sshListener.Addr().String(), "http", httpListener.Addr().String(), "host_key", fingerprint, "data", data)
 	defer log.Info("stopped")
 	return doors.Wait()

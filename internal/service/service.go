@@ -35,6 +35,8 @@ type Config struct {
 	ArchiveCache model.Size
 	// AllowedHosts are the private hosts that every owner may fetch from.
 	AllowedHosts netguard.AllowList
+	// Observer may be nil.
+	Observer Observer
 }
 
 // A Service is one server's state, and all that can be done with it. It is safe for concurrent use.

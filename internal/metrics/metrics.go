@@ -1,0 +1,55 @@
+// Package metrics reports a server's work to Prometheus. No other package knows of Prometheus, and no label
+// holds anything that a client chose.
+package metrics
+
+import (
+	"cmp"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"mend/internal/model"
+)
+
+// Metrics is one server's numbers. It is safe for concurrent use.
+type Metrics struct {
+	registry   *prometheus.Registry
+	operations *prometheus.HistogramVec
+}
+
+// New returns metrics that include those of the Go runtime and the process.
+func New() *Metrics {
+	m := &Metrics{
+		registry: prometheus.NewRegistry(),
+		operations: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name:    "mend_operation_duration_seconds",
+			Help:    "How long SSH operations and web requests took.",
+			Buckets: []float64{.001, .005, .025, .1, .25, 1, 2.5, 10, 60, 300},
+		}, []string{"door", "operation", "result"}),
+	}
+	m.registry.MustRegister(m.operations, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return m
+}
+
+// Observe records a finished operation. Its name is one of a fixed set, such as a route's pattern.
+func (m *Metrics) Observe(door model.Door, operation string, took time.Duration, failure model.ErrorKind) {
+	m.operations.WithLabelValues(string(door), operation, cmp.Or(string(failure), "ok")).Observe(took.Seconds())
+}
+
+// CountArchives has each scrape ask built for its total. It may be called once.
+func (m *Metrics) CountArchives(built func() int64) {
+	m.registry.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{
+		Name: "mend_archives_built_total",
+		Help: "Archives that were built because the cache lacked a sound one.",
+	}, func() float64 { return float64(built()) }))
+}
+
+// Handler serves GET /metrics to anyone.
+func (m *Metrics) Handler() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{}))
+	return mux
+}
