@@ -39,6 +39,8 @@ type cli struct {
 	Project   projectCmd   `cmd:"" group:"Context" help:"Choose what a project's sessions receive."`
 	Session   sessionCmd   `cmd:"" group:"Sessions" help:"Run agents, and see what they received."`
 	Snapshot  snapshotCmd  `cmd:"" group:"Sessions" help:"Show and export what a past launch received."`
+
+	Completion completionCmd `cmd:"" group:"Shell" help:"Print the script that completes commands in bash, zsh or fish."`
 }
 
 // The exit statuses. An exitStatus error carries any other.
@@ -61,6 +63,7 @@ func run(args []string) int {
 		kong.Description("Mend gives a team's coding agents shared context."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.Vars{"version": "mend " + buildVersion()})
+	answerShell(parser)
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}

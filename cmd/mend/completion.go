@@ -1,0 +1,44 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/alecthomas/kong"
+	"github.com/willabides/kongplete"
+)
+
+// completionScripts have the shell ask mend itself, so that a saved script outlives an upgrade. Where mend
+// has nothing to offer, the shell offers file names.
+var completionScripts = map[string]string{
+	"bash": "complete -o default -C mend mend\n",
+	"zsh": `#compdef mend
+_mend() {
+	local -a offers=(${(f)"$(COMP_LINE="mend ${words[2,CURRENT]}" command mend)"})
+	compadd -a offers || _files
+}
+if [[ $funcstack[1] == _mend ]]; then _mend; else compdef _mend mend; fi
+`,
+	"fish": `function __mend_offers
+    COMP_LINE=(commandline --current-process --cut-at-cursor | string join ' ') command mend
+end
+complete --command mend --arguments '(__mend_offers)'
+complete --command mend --no-files --condition 'count (__mend_offers) >/dev/null'
+`,
+}
+
+type completionCmd struct {
+	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
+}
+
+func (c *completionCmd) Run(a *app) error {
+	_, err := fmt.Fprint(a.Out, completionScripts[c.Shell])
+	return err
+}
+
+// answerShell prints the completions of a line and exits, if a shell has asked for them.
+func answerShell(parser *kong.Kong) {
+	if os.Getenv("COMP_LINE") != "" {
+		kongplete.Complete(parser)
+	}
+}
