@@ -48,6 +48,8 @@ func TestMain(m *testing.M) {
 //	                              PATH takes Go's escapes, as in 'Icon\r'
 //	mkfiles [-random] DIR N SIZE  write N such files, named from 00000
 //
+// $OLD_DATA holds the data directories of earlier versions.
+//
 // The conditions [root] and [bwrap] say whether the tests run as root, and whether bubblewrap works here.
 func TestScript(t *testing.T) {
 	testenv.Need(t, "git")
@@ -105,7 +107,11 @@ func scriptOf(ts *testscript.TestScript) *script { return ts.Value(scriptKey{}).
 
 func setUpScript(env *testscript.Env) error {
 	home := filepath.Join(env.WorkDir, "home")
-	env.Vars = append(env.Vars,
+	oldData, err := filepath.Abs("../../migrations/testdata")
+	if err != nil {
+		return err
+	}
+	env.Vars = append(env.Vars, "OLD_DATA="+oldData,
 		"HOME="+home, "USER=ada", "MEND_DATA="+filepath.Join(env.WorkDir, "data"),
 		"GORACE=atexit_sleep_ms=0", "GIT_CONFIG_NOSYSTEM=1",
 		"GIT_AUTHOR_NAME=ada", "GIT_AUTHOR_EMAIL=ada@example.com",

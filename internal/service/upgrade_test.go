@@ -1,0 +1,51 @@
+package service
+
+import (
+	"log/slog"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+
+	"mend/internal/datadir"
+	"mend/internal/model"
+	"mend/internal/testenv"
+)
+
+// The script upgrade.txtar, of cmd/mend, checks the rest of the same data directory.
+func TestOldSecretsStillOpen(t *testing.T) {
+	ctx, dir := t.Context(), t.TempDir()
+	testenv.Check(t, exec.Command(testenv.Need(t, "tar"), "-C", dir, "-xzf", "../../migrations/testdata/schema-3.tar.gz").Run())
+	read := func(name string) string {
+		return strings.TrimSpace(string(testenv.Must(os.ReadFile(filepath.Join(dir, "keys", name)))(t)))
+	}
+	publicKey := func(name string) ssh.PublicKey {
+		key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(read(name)))
+		testenv.Check(t, err)
+		return key
+	}
+	data := datadir.Dir(filepath.Join(dir, "data"))
+	s := testenv.Must(Open(ctx, Config{Data: data, Log: slog.New(slog.DiscardHandler), Tenancy: model.MultiTenant, ArchiveCache: 1 << 30}))(t)
+	defer s.Close()
+	ada := testenv.Must(s.Identify(ctx, testenv.Must(s.FindKey(ctx, "acme", publicKey("ada.pub")))(t)))(t)
+
+	login, token, err := s.openGitToken(ctx, ada, "git.example.com")
+	testenv.Check(t, err)
+	testenv.Equal(t, login+":"+token, "ada:fake-token")
+	gitKey := testenv.Must(s.openGitKey(ctx, ada))(t)
+	testenv.Equal(t, ssh.FingerprintSHA256(gitKey.PublicKey()), ssh.FingerprintSHA256(publicKey("git-access.pub")))
+	upstream := testenv.Must(s.db.HostKeyOf(ctx, ada.org, "127.0.0.1:2200"))(t)
+	testenv.Equal(t, upstream.Fingerprint, "SHA256:9KKuLqwfti8HH9OBD2iGZe/qv6hcZ0vo1nReXRTMXPs")
+
+	// An invite lasts a week, so this asks as of the day after it was made.
+	invite := testenv.Must(s.db.InviteByToken(ctx, hashToken(path.Base(read("invite.url"))), time.Date(2026, 12, 26, 0, 0, 0, 0, time.UTC)))(t)
+	testenv.Equal(t, invite.Org, "acme")
+	testenv.Equal(t, invite.Creator, "ada")
+	testenv.Equal(t, invite.Invite.Role, "owner")
+	testenv.FsckStore(t, data.Store())
+}
