@@ -31,6 +31,16 @@ generate:
 	CGO_ENABLED=0 $(SQLC) generate -f internal/db/sqlc.yaml
 	$(if $(shell find webui -name '*.templ'),$(TEMPL) generate -path webui)
 
+VERSION   ?= $(shell git describe --tags --always --dirty)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
+.PHONY: dist test-dist
+dist:
+	sh .ci/dist.sh '$(VERSION)' $(PLATFORMS)
+
+test-dist:
+	sh .ci/test-dist.sh
+
 demo: build
 	@sh docs/demo.sh bin/mend
 
