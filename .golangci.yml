@@ -76,6 +76,7 @@ linters:
             - "!${config-path}/internal/service/**"
             - "!${config-path}/internal/db/**"
             - "!${config-path}/internal/admin/**"
+            - "!${config-path}/internal/soak/**"
           list-mode: lax
           allow: [mend/gitstore/object]
           deny:

@@ -23,6 +23,15 @@ install:
 test:
 	go test $(TESTFLAGS) ./...
 
+# SEED reseeds the random choices, and FUZZTIME is spent on each fuzz target.
+SEED     ?= 1
+FUZZTIME ?= 10s
+.PHONY: soak
+soak:
+	go test ./internal/soak -count=1 -v -timeout 1h -soak -seed $(SEED) -rapid.seed $(SEED) -rapid.checks 500
+	grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \
+		go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) || exit; done
+
 lint:
 	$(LINTER) run
 

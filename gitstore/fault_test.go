@@ -91,5 +91,44 @@ func TestBranchMovesOnlyAfterThePackIsOnTheDisk(t *testing.T) {
 	repo.store.disk = disk
 	Must(change(t, repo, files{"a": "1"}))(t)
 	order := strings.ReplaceAll(strings.Join(disk.steps, " "), "write ", "")
-	Equal(t, order, "sync sync rename.idx rename.pack sync sync lock rename sync")
+	Equal(t, order, "sync sync rename.pack rename.idx sync sync lock rename sync")
+}
+
+// A collectedDisk runs stock git gc after each rename.
+type collectedDisk struct {
+	realDisk
+	t    *testing.T
+	repo *Repo
+}
+
+func (d collectedDisk) Rename(from, to string) error {
+	defer Git(d.t, d.repo.dir, "gc", "--prune=now")
+	return d.realDisk.Rename(from, to)
+}
+
+func TestStockGCBetweenTheStepsOfACommitLosesNothing(t *testing.T) {
+	repo := newTestRepo(t)
+	repo.store.disk = collectedDisk{t: t, repo: repo}
+	Must(change(t, repo, files{"a": "1"}))(t)
+	wantFiles(t, repo, files{"a": "1"})
+}
+
+func TestRepositoryIsWholeOrAbsentWhicheverStepOfCreateFails(t *testing.T) {
+	for n := 1; ; n++ {
+		store, disk := Must(Open(t.TempDir()))(t), &failingDisk{n: n}
+		store.disk = disk
+		repo := store.Repo("acme", "one")
+		err := repo.Create(t.Context(), commitBy("Create"))
+		if len(disk.steps) < n {
+			Check(t, err)
+			return
+		}
+		Equal(t, errors.Is(err, syscall.ENOSPC), true)
+		Equal(t, len(Must(os.ReadDir(store.staging()))(t)), 0)
+		if len(Must(store.List("acme"))(t)) == 0 {
+			Check(t, repo.Create(t.Context(), commitBy("Create")))
+		}
+		wantFiles(t, repo, files{})
+		FsckStore(t, store.dir)
+	}
 }

@@ -126,10 +126,10 @@ func (w *packWriter) publish(repo *Repo) (string, error) {
 	if err := syncs.Wait(); err != nil {
 		return "", err
 	}
-	// The index is renamed first: a reader lists *.pack, and needs the index of each.
+	// The pack is renamed first, because git gc deletes an index that it finds alone, even in a precious repository.
 	repo.files.Lock()
-	if err = d.Rename(w.indexFile(), base+".idx"); err == nil {
-		err = d.Rename(w.file.Name(), base+".pack")
+	if err = d.Rename(w.file.Name(), base+".pack"); err == nil {
+		err = d.Rename(w.indexFile(), base+".idx")
 	}
 	repo.files.Unlock()
 	if err != nil {

@@ -8,13 +8,16 @@ import (
 	"mend/internal/model"
 )
 
-// maxPatchEntries bounds the files and directories that a patch names, and so its memory.
-const maxPatchEntries = 5 * model.MaxFolderFiles
+// These bound what a patch names, and so its memory. A directory takes several times as much as a file.
+const (
+	maxPatchEntries = 5 * model.MaxFolderFiles
+	maxPatchDirs    = model.MaxFolderFiles
+)
 
 // A Patch is a set of edits to a tree, given in any order. The zero Patch changes nothing.
 type Patch struct {
-	root    edit
-	entries int
+	root          edit
+	entries, dirs int
 }
 
 // An edit is what a patch does at one name: first drop, then either put or the edits below.
@@ -33,6 +36,12 @@ func (p *Patch) Set(path model.Path, file object.Node) error {
 				return model.OverLimit.Errorf("a change names at most %s", model.Count(maxPatchEntries, "entry"))
 			}
 			if at.below == nil {
+				if at != &p.root {
+					p.dirs++
+				}
+				if p.dirs > maxPatchDirs {
+					return model.OverLimit.Errorf("a change names at most %s", model.Count(maxPatchDirs, "directory"))
+				}
 				at.below = map[string]*edit{}
 			}
 			at.below[strings.Clone(name)] = &edit{}

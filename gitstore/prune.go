@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"mend/gitstore/object"
 )
@@ -19,7 +20,11 @@ func (r *Repo) Compact(ctx context.Context) (Saving, error) {
 		return Saving{}, err
 	}
 	defer reader.Close()
-	if _, strays, err := reader.survey(ctx); err != nil || !strays && len(reader.packs) < 2 {
+	wanted, strays, err := reader.survey(ctx)
+	if err == nil {
+		err = reader.dropUnindexed(wanted)
+	}
+	if err != nil || !strays && len(reader.packs) < 2 {
 		return Saving{}, err
 	} else if !strays {
 		return reader.merge(ctx, reader.packs)
@@ -39,6 +44,24 @@ func (r *Reader) survey(ctx context.Context) (wanted []object.ID, strays bool, e
 		strays = strays || slices.ContainsFunc(p.mapped.ids(), func(id object.ID) bool { return !set[id] })
 	}
 	return wanted, strays, err
+}
+
+// dropUnindexed removes the packs that a crash left without an index. It keeps them while any wanted object is
+// missing: an index may have been lost, and git index-pack can make it again.
+func (r *Reader) dropUnindexed(wanted []object.ID) error {
+	if slices.ContainsFunc(wanted, func(id object.ID) bool { return !r.Has(id) }) {
+		return nil
+	}
+	r.repo.files.Lock()
+	defer r.repo.files.Unlock()
+	names, err := fs.Glob(os.DirFS(r.repo.packDir()), "pack-*.pack")
+	for _, name := range names {
+		base := filepath.Join(r.repo.packDir(), strings.TrimSuffix(name, ".pack"))
+		if _, statErr := os.Stat(base + ".idx"); os.IsNotExist(statErr) {
+			err = errors.Join(err, ignoreMissing(os.Remove(base+".pack")))
+		}
+	}
+	return err
 }
 
 // rewrite replaces all packs with one of what the head leads to. The caller holds the lock.

@@ -130,7 +130,7 @@ func (r *Repo) Recover() error {
 	entries, listErr := os.ReadDir(r.packDir())
 	for _, entry := range entries {
 		if base, ok := strings.CutSuffix(entry.Name(), ".idx"); ok && strings.HasPrefix(base, "pack-") {
-			// Git renames a pack before its index, so an index alone is Mend's.
+			// A pack comes before its index and goes before it, so an index alone is what a cut merge left.
 			if _, statErr := os.Stat(filepath.Join(r.packDir(), base+".pack")); os.IsNotExist(statErr) {
 				err = errors.Join(err, os.Remove(filepath.Join(r.packDir(), entry.Name())))
 			}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -131,4 +132,17 @@ func TestCheckNamesAFlippedByteAndCompactionKeepsItsPack(t *testing.T) {
 	Equal(t, strings.Contains(problems(t, repo), "does not match its id"), true)
 	Equal(t, model.KindOf(Err(repo.Compact(t.Context()))), model.Damaged)
 	Must(os.Stat(path))(t)
+}
+
+func TestCompactionDropsAPackWithoutAnIndexOnlyIfNothingIsMissing(t *testing.T) {
+	repo := newTestRepo(t)
+	Must(change(t, repo, files{"a": "1"}))(t)
+	base, leftover := read(t, repo).packs[0].base, filepath.Join(repo.packDir(), "pack-0.pack")
+	Check(t, os.Link(base+".pack", leftover))
+	Check(t, os.Remove(base+".idx"))
+	Refused(t, Err(repo.Compact(t.Context())), model.Damaged, "damaged")
+	Git(t, repo.dir, "index-pack", base+".pack")
+	Must(repo.Compact(t.Context()))(t)
+	Equal(t, os.IsNotExist(Err(os.Stat(leftover))), true)
+	wantFiles(t, repo, files{"a": "1"})
 }
