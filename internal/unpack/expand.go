@@ -13,7 +13,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/pgzip"
 	"golang.org/x/sync/errgroup"
 
 	"mend/internal/model"
@@ -27,6 +27,8 @@ const (
 	batchBytes = 1 << 20
 	batchFiles = 256
 	maxWriters = 8
+	// aheadBatches is how far the decompressor may run ahead of the writers.
+	aheadBatches = 8
 )
 
 // A batch is neighbouring files of one directory. Creating files costs more than decompressing them, and
@@ -78,10 +80,12 @@ func (a Archive) expand(ctx context.Context, root *os.Root, compressed io.Reader
 }
 
 func (x *expansion) read(ctx context.Context, compressed io.Reader) error {
-	inflated, err := gzip.NewReader(compressed)
+	inflated, err := pgzip.NewReaderN(compressed, batchBytes, aheadBatches)
 	if err != nil {
 		return damaged("%v", err)
 	}
+	// Close waits for the read that is under way, which after a failure ends only once this has returned.
+	defer func() { go inflated.Close() }()
 	allowed := &io.LimitedReader{R: inflated}
 	entries := tar.NewReader(allowed)
 	for ctx.Err() == nil {

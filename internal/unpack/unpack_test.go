@@ -154,6 +154,18 @@ func TestBadArchiveLeavesNothing(t *testing.T) {
 	}
 }
 
+func TestStreamedArchiveThatIsCutAtAnyByteIsRefused(t *testing.T) {
+	a := archiveOf(t, 0, dir("a"), regular("a/b", "text"))
+	var whole strings.Builder
+	must(t, a.Fetch(t.Context(), &whole))
+	for cut := range whole.Len() + 1 {
+		a.Streamed, a.Fetch = true, sending(whole.String()[:cut], nil)
+		if err := a.Into(t.Context(), filepath.Join(t.TempDir(), "tree")); (err == nil) != (cut == whole.Len()) {
+			t.Errorf("with %d of %d bytes: %v", cut, whole.Len(), err)
+		}
+	}
+}
+
 func sending(text string, then error) func(context.Context, io.Writer) error {
 	return func(_ context.Context, w io.Writer) error {
 		_, err := io.WriteString(w, text)
