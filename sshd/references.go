@@ -15,11 +15,11 @@ import (
 // fetch serves a use case that reaches an upstream. The client's agent, if it forwards one, is open for
 // that call alone, and is never given a socket that another process could find.
 func fetch[Req any](s subsystem, op wire.Op[Req, model.Fetch], useCase func(context.Context, service.Actor, Req, service.FetchOptions) (model.Fetch, error)) wire.Route {
-	return stream(s, op, func(ctx context.Context, who service.Actor, c *wire.Conn, req Req) (model.Fetch, error) {
+	return slow(s, op, func(ctx context.Context, who service.Actor, progress func(string) error, req Req) (model.Fetch, error) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		with := service.FetchOptions{Progress: func(text string) {
-			if c.Progress(text) != nil {
+			if progress(text) != nil {
 				cancel()
 			}
 		}}

@@ -157,6 +157,13 @@ func TestUnknownOperationAndNewerProtocolAreExplained(t *testing.T) {
 	Refused(t, Err(wire.Receive[model.Account](c, wire.FrameReply)), model.Invalid, "speaks protocol 2")
 }
 
+func TestStreamOutlivesAFailedFetch(t *testing.T) {
+	s := servicetest.Start(t)
+	c := listen(t, New(s.Service, servicetest.NewKey(t), s.Config.Log)).connect(t, servicetest.Org, s.Owner.Key)
+	Refused(t, Err(ask(c, wire.RefreshReference, wire.ReferenceRef{Name: "lib"})), model.NotFound, "lib")
+	Equal(t, Must(ask(c, wire.Whoami, wire.None{}))(t).Name, s.Owner.Name)
+}
+
 func TestRemovalClosesAMembersOpenConnection(t *testing.T) {
 	s := servicetest.Start(t)
 	c := listen(t, New(s.Service, servicetest.NewKey(t), s.Config.Log)).connect(t, servicetest.Org, s.Join("bob", model.Member).Key)

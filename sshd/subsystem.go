@@ -37,6 +37,15 @@ func call[Req, Reply any](s subsystem, op wire.Op[Req, Reply], useCase func(cont
 	})
 }
 
+// slow is call for a use case that reports its progress.
+func slow[Req, Reply any](s subsystem, op wire.Op[Req, Reply], handler func(context.Context, service.Actor, func(string) error, Req) (Reply, error)) wire.Route {
+	return s.around(op.Name, func(who *service.Actor) wire.Route {
+		return op.HandleSlow(func(ctx context.Context, progress func(string) error, req Req) (Reply, error) {
+			return handler(ctx, *who, progress, req)
+		})
+	})
+}
+
 // stream serves an operation that has frames of its own.
 func stream[Req, Reply any](s subsystem, op wire.Op[Req, Reply], handler func(context.Context, service.Actor, *wire.Conn, Req) (Reply, error)) wire.Route {
 	return s.around(op.Name, func(who *service.Actor) wire.Route {

@@ -79,7 +79,7 @@ func (l *ledger) settle(t *testing.T, u user) {
 			history = append(history, commit.ID)
 		}
 	}
-	if l.doubt.verb == "purge" && len(history) == 1 && !slices.Contains(l.commits, history[0]) {
+	if l.doubt.verb == "purge" && len(history) == 1 {
 		l.record(history[0])
 	} else if !reflect.DeepEqual(got, listingOf(l.files)) {
 		l.record(object.ID{})

@@ -45,7 +45,12 @@ type Route struct {
 
 // Handle serves an operation that is one request and one reply.
 func (op Op[Req, Reply]) Handle(handler func(context.Context, Req) (Reply, error)) Route {
-	route := op.HandleStream(func(ctx context.Context, _ *Conn, req Req) (Reply, error) { return handler(ctx, req) })
+	return op.HandleSlow(func(ctx context.Context, _ func(string) error, req Req) (Reply, error) { return handler(ctx, req) })
+}
+
+// HandleSlow is Handle for an operation that says how it is going. Progress leaves the two sides in step.
+func (op Op[Req, Reply]) HandleSlow(handler func(ctx context.Context, progress func(string) error, req Req) (Reply, error)) Route {
+	route := op.HandleStream(func(ctx context.Context, c *Conn, req Req) (Reply, error) { return handler(ctx, c.Progress, req) })
 	route.streams = false
 	return route
 }
