@@ -153,9 +153,9 @@ func (l *lab) scale(source corpus) {
 	for range quickRepeats {
 		l.restartMend()
 		l.time(&once, []string{l.binary, "folder", "push", "corpus", "--create", source.name})
+		l.restartMend()
+		l.time(&tenTimes, []string{l.binary, "folder", "push", "corpus", "--create", large.name})
 	}
-	l.restartMend()
-	l.time(&tenTimes, []string{l.binary, "folder", "push", "corpus", "--create", large.name})
-	fmt.Printf("\n### scale: %s\n\nOne first push took %s ms (CPU), %.1f times that of source. The client peaked at %s, and the server at %s.\n",
+	fmt.Printf("\n### scale: %s\n\nA first push took %s ms (CPU), %.1f times that of source. The client peaked at %s, and the server at %s.\n",
 		large, tenTimes, tenTimes.over(once), tenTimes.peak, l.serverPeak())
 }
