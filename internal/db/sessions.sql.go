@@ -22,10 +22,10 @@ func (q *Queries) EndLaunch(ctx context.Context, exitCode *int, endedAt *time.Ti
 const findLaunches = `-- name: FindLaunches :many
 SELECT launches.id, launches.session_id, launches.workspace, launches.note, launches.exit_code, launches.created_at, launches.sealed_at, launches.ended_at, sessions.id, sessions.org_id, sessions.project_id, sessions.account_id, sessions.command, sessions.removed, sessions.created_at, projects.name AS project, accounts.name AS account
 FROM launches
-JOIN sessions ON sessions.id = launches.session_id
+CROSS JOIN sessions
 JOIN projects ON projects.id = sessions.project_id
 JOIN accounts ON accounts.id = sessions.account_id
-WHERE sessions.org_id = ?1 AND launches.id >= ?2 AND launches.id <= ?3 LIMIT 2
+WHERE sessions.id = launches.session_id AND sessions.org_id = ?1 AND launches.id >= ?2 AND launches.id <= ?3 LIMIT 2
 `
 
 type FindLaunchesRow struct {
@@ -35,6 +35,7 @@ type FindLaunchesRow struct {
 	Account model.Name
 }
 
+// The cross join fixes the order. SQLite would start from all the sessions of the organization.
 func (q *Queries) FindLaunches(ctx context.Context, orgID model.OrgID, iDFrom model.SnapshotID, iDTo model.SnapshotID) ([]FindLaunchesRow, error) {
 	rows, err := q.db.QueryContext(ctx, findLaunches, orgID, iDFrom, iDTo)
 	if err != nil {
