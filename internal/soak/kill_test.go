@@ -79,10 +79,8 @@ func (l *ledger) settle(t *testing.T, u user) {
 			history = append(history, commit.ID)
 		}
 	}
-	if l.doubt.verb == "purge" && len(history) == 1 {
-		l.record(history[0])
-	} else if !reflect.DeepEqual(got, listingOf(l.files)) {
-		l.record(object.ID{})
+	if l.doubt.verb == "purge" && len(history) == 1 || !reflect.DeepEqual(got, listingOf(l.files)) {
+		l.record(append(history, object.ID{})[0])
 	}
 	if !reflect.DeepEqual(got, listingOf(l.files)) {
 		t.Fatalf("%s is neither as acknowledged, nor as the cut %s would leave it: %v", l.ref, l.doubt.verb, got)
@@ -92,9 +90,9 @@ func (l *ledger) settle(t *testing.T, u user) {
 			t.Fatalf("%s lost the acknowledged commit %s to a cut %s", l.ref, id, l.doubt.verb)
 		}
 	}
-	// A purge within the second of the last one can make the very same root.
+	// The same change to the same parent within one second makes the very same commit, which l.commits then holds.
 	for _, id := range l.purged {
-		if slices.Contains(history, id) && !slices.Contains(l.commits, id) && id != history[len(history)-1] {
+		if slices.Contains(history, id) && !slices.Contains(l.commits, id) {
 			t.Fatalf("%s has the purged commit %s again", l.ref, id)
 		}
 	}
