@@ -1,6 +1,8 @@
 package service
 
 import (
+	"context"
+	"errors"
 	"time"
 
 	"mend/internal/model"
@@ -9,10 +11,17 @@ import (
 // An Observer hears of each operation that a door has finished, and never of who asked for it.
 type Observer func(door model.Door, operation string, took time.Duration, failure model.ErrorKind)
 
+// cancelled is the result of an operation whose caller left, which is no fault of the server.
+const cancelled model.ErrorKind = "cancelled"
+
 // Observe tells the observer, if there is one, how an operation ended.
 func (s *Service) Observe(door model.Door, operation string, began time.Time, err error) {
+	failure := model.KindOf(err)
+	if errors.Is(err, context.Canceled) {
+		failure = cancelled
+	}
 	if s.config.Observer != nil {
-		s.config.Observer(door, operation, time.Since(began), model.KindOf(err))
+		s.config.Observer(door, operation, time.Since(began), failure)
 	}
 }
 
