@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/alecthomas/kong"
 	"github.com/willabides/kongplete"
@@ -36,9 +37,10 @@ func (c *completionCmd) Run(a *app) error {
 	return err
 }
 
-// answerShell prints the completions of a line and exits, if a shell has asked for them.
-func answerShell(parser *kong.Kong) {
-	if os.Getenv("COMP_LINE") != "" {
+// answerShell prints the completions of a line and exits, if a shell has asked for them. bash passes the program's
+// name and two words, and the others nothing, so a command that merely inherits COMP_LINE still runs.
+func answerShell(parser *kong.Kong, args []string) {
+	if os.Getenv("COMP_LINE") != "" && (len(args) == 0 || filepath.Base(args[0]) == parser.Model.Name) {
 		kongplete.Complete(parser)
 	}
 }

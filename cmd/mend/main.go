@@ -63,7 +63,7 @@ func run(args []string) int {
 		kong.Description("Mend gives a team's coding agents shared context."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.Vars{"version": "mend " + buildVersion()})
-	answerShell(parser)
+	answerShell(parser, args)
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
