@@ -23,9 +23,10 @@ install:
 test:
 	go test $(TESTFLAGS) ./...
 
-# SEED reseeds the random choices, and FUZZTIME is spent on each fuzz target.
+# SEED reseeds the random choices, and FUZZTIME is spent on each fuzz target. It is a count, because
+# go test can take the end of a duration for a failure.
 SEED     ?= 1
-FUZZTIME ?= 10s
+FUZZTIME ?= 20000x
 .PHONY: soak
 soak:
 	go test ./internal/soak -count=1 -v -timeout 1h -soak -seed $(SEED) -rapid.seed $(SEED) -rapid.checks 500

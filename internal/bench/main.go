@@ -13,7 +13,7 @@ import (
 
 func main() {
 	binary := flag.String("mend", "bin/mend", "the binary to measure")
-	rounds := flag.Int("rounds", 5, "how many times to repeat each first push, plan and launch")
+	rounds := flag.Int("rounds", 3, "how many times to repeat each first push, plan and launch")
 	parts := flag.String("only", "source,small,random,scale", "the parts to run")
 	flag.Parse()
 	defer func() {
