@@ -155,12 +155,17 @@ func (s *Stage) rebuild(base object.ID, change func(map[string]object.Node) erro
 
 // PutTree sorts entries, whose names are safe and distinct, and stages them as a directory. It reaches the
 // disk only if the commit leads to it.
-func (s *Stage) PutTree(entries object.Tree) object.ID {
+func (s *Stage) PutTree(entries object.Tree) object.ID { return s.buildTree(entries) }
+
+func (r *Reader) buildTree(entries object.Tree) object.ID {
 	slices.SortFunc(entries, object.CompareEntries)
-	content := entries.Encode()
-	id := object.Hash(object.TypeTree, content)
-	if !s.Has(id) {
-		s.built[id] = content
+	return r.build(object.TypeTree, entries.Encode())
+}
+
+func (r *Reader) build(kind object.Type, content []byte) object.ID {
+	id := object.Hash(kind, content)
+	if !r.Has(id) {
+		r.built[id] = whole{kind, content}
 	}
 	return id
 }

@@ -27,9 +27,11 @@ type Reader struct {
 	// packs are largest first, which is where most objects are.
 	packs []*storedPack
 
-	// staged and built hold what a Stage has added: entries on disk, and trees in memory.
+	// staged and built hold what a Stage has added: entries on disk, and objects in memory.
 	staged *pack
-	built  map[object.ID][]byte
+	built  map[object.ID]whole
+	// parts are what an Assembly joins.
+	parts []*Reader
 }
 
 func newReader(repo *Repo) *Reader { return &Reader{repo: repo} }
@@ -82,7 +84,10 @@ func (r *Reader) Close() {
 	for _, p := range r.packs {
 		_ = p.close() // nothing was written
 	}
-	r.packs = nil
+	for _, part := range r.parts {
+		part.Close()
+	}
+	r.packs, r.parts = nil, nil
 }
 
 // Head returns the latest commit.
@@ -90,6 +95,9 @@ func (r *Reader) Head() object.ID { return r.head }
 
 // Stale reports whether objects have been dropped from the repository since this view was opened.
 func (r *Reader) Stale() bool {
+	if slices.ContainsFunc(r.parts, (*Reader).Stale) {
+		return true
+	}
 	r.repo.files.RLock()
 	defer r.repo.files.RUnlock()
 	return r.epoch != r.repo.epoch
@@ -128,7 +136,8 @@ func (r *Reader) looseFile(id object.ID) string {
 
 // Has reports whether the repository holds an object.
 func (r *Reader) Has(id object.ID) bool {
-	if p, _ := r.locate(id); p != nil || r.built[id] != nil {
+	_, built := r.built[id]
+	if p, _ := r.locate(id); p != nil || built || r.holder(id) != r {
 		return true
 	}
 	_, err := os.Stat(r.looseFile(id))
@@ -137,8 +146,8 @@ func (r *Reader) Has(id object.ID) bool {
 
 // read hands an object, unchecked, to the writer that begin returns for it. A nil writer wants no content.
 func (r *Reader) read(id object.ID, begin func(object.Type, int64) io.Writer) error {
-	if content, ok := r.built[id]; ok {
-		return whole{object.TypeTree, content}.read(begin)
+	if built, ok := r.built[id]; ok {
+		return built.read(begin)
 	}
 	if p, offset := r.locate(id); p != nil {
 		return p.read(offset, begin)
@@ -167,6 +176,7 @@ func (r *Reader) read(id object.ID, begin func(object.Type, int64) io.Writer) er
 
 // stat returns the type and size that an object declares.
 func (r *Reader) stat(id object.ID) (kind object.Type, size int64, err error) {
+	r = r.holder(id)
 	err = r.read(id, func(t object.Type, n int64) io.Writer {
 		kind, size = t, n
 		return nil
@@ -192,6 +202,7 @@ func (c *checker) Write(p []byte) (n int, _ error) {
 
 // stream is read, with the content checked. The verdict comes after the last byte has been written.
 func (r *Reader) stream(id object.ID, begin func(object.Type, int64) io.Writer) error {
+	r = r.holder(id)
 	var check checker
 	err := r.read(id, func(t object.Type, size int64) io.Writer {
 		check.to, check.sum = begin(t, size), object.NewHasher(t, size)

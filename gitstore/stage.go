@@ -26,7 +26,7 @@ func (r *Repo) Begin() (*Stage, error) {
 
 func newStage(reader *Reader) *Stage {
 	writer := newPackWriter(reader.repo.store)
-	reader.staged, reader.built = newPack(writer, writer), map[object.ID][]byte{}
+	reader.staged, reader.built = newPack(writer, writer), map[object.ID]whole{}
 	return &Stage{Reader: reader, writer: writer}
 }
 
@@ -110,7 +110,7 @@ func (s *Stage) commit(ctx context.Context, c object.Commit) (object.ID, error) 
 
 // packTree adds the built trees that id leads to, and checks that they name nothing that is missing.
 func (s *Stage) packTree(id object.ID) error {
-	content, built := s.built[id]
+	tree, built := s.built[id]
 	if _, packed := s.writer.find(id); packed {
 		return nil
 	}
@@ -120,7 +120,7 @@ func (s *Stage) packTree(id object.ID) error {
 		}
 		return nil
 	}
-	entries, err := object.ParseTree(content)
+	entries, err := object.ParseTree(tree.content)
 	if err != nil {
 		return err
 	}
@@ -129,5 +129,5 @@ func (s *Stage) packTree(id object.ID) error {
 			return err
 		}
 	}
-	return s.writer.addEntry(id, object.AppendEntry(nil, object.TypeTree, content))
+	return s.writer.addEntry(id, object.AppendEntry(nil, object.TypeTree, tree.content))
 }

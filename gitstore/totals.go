@@ -50,6 +50,7 @@ func (r *Reader) Totals(tree object.ID) (Totals, error) {
 }
 
 func (r *Reader) measureFile(id object.ID) (Totals, error) {
+	r = r.holder(id)
 	size, err := r.Size(id)
 	packed := size
 	if p, offset := r.locate(id); p != nil && !p.isDelta(offset) {
