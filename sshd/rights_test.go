@@ -35,7 +35,15 @@ const (
 	docs = `"kind":"folder","name":"docs"`
 )
 
-var rights = []row{
+// An area is the rows of one feature, and what makes the variables that only they use.
+type area struct {
+	rows      []row
+	variables map[string]func(*world) string
+}
+
+func areas() []area { return []area{{rows: coreRows}, packArea, handoffArea, inquiryArea} }
+
+var coreRows = []row{
 	{"account.whoami", members, theirOwn, `{}`},
 	{"account.link", members, theirOwn, `{}`},
 	{"member.list", members, theirOwn, `{}`},
@@ -174,6 +182,11 @@ var rights = []row{
 
 func TestEveryOperationAndRouteKeepsToItsRights(t *testing.T) {
 	w := newWorld(t)
+	w.areas = areas()
+	var rights []row
+	for _, a := range w.areas {
+		rights = append(rights, a.rows...)
+	}
 	served := append(webui.Patterns(), uploadPack)
 	for _, route := range (subsystem{Server: w.door.Server}).routes() {
 		served = append(served, string(route.Name))

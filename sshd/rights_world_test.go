@@ -48,6 +48,7 @@ type world struct {
 	clients  map[role]*ssh.Client
 	upstream model.RepoURL
 	sshHost  *githost.SSHD
+	areas    []area
 }
 
 func newWorld(t *testing.T) *world {
@@ -108,6 +109,11 @@ func (w *world) expand(request string) string {
 }
 
 func (w *world) make(variable string) string {
+	for _, a := range w.areas {
+		if maker := a.variables[variable]; maker != nil {
+			return maker(w)
+		}
+	}
 	t, ctx, ada, name := w.t, w.t.Context(), w.Owner.Actor, model.NewID[model.Name]()
 	switch variable {
 	case "NAME":

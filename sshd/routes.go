@@ -1,9 +1,17 @@
 package sshd
 
-import "mend/internal/wire"
+import (
+	"slices"
+
+	"mend/internal/wire"
+)
 
 // routes lists every operation of the subsystem.
 func (s subsystem) routes() []wire.Route {
+	return slices.Concat(s.coreRoutes(), s.packRoutes(), s.handoffRoutes(), s.inquiryRoutes())
+}
+
+func (s subsystem) coreRoutes() []wire.Route {
 	svc := s.service
 	return []wire.Route{
 		call(s, wire.Whoami, svc.Whoami),

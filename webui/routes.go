@@ -1,6 +1,8 @@
 package webui
 
 import (
+	"slices"
+
 	"mend/internal/model"
 	"mend/internal/wire"
 )
@@ -29,6 +31,10 @@ type route struct {
 }
 
 func (d *door) routes() []route {
+	return slices.Concat(d.coreRoutes(), d.packRoutes(), d.handoffRoutes(), d.inquiryRoutes())
+}
+
+func (d *door) coreRoutes() []route {
 	return []route{
 		{"GET /healthz", public, health, 0},
 		{"GET /static/{file}", public, staticFile, 0},

@@ -36,9 +36,13 @@ type cli struct {
 	GitAccess gitAccessCmd `cmd:"" group:"People" help:"Give the server your own access to upstream repositories."`
 	Folder    folderCmd    `cmd:"" group:"Context" help:"Keep directories that agents should see."`
 	Reference referenceCmd `cmd:"" group:"Context" help:"Keep upstream repositories that agents should read."`
+	Item      itemCmd      `cmd:"" group:"Context" help:"Keep the notes, documents, pages and files that packs are made of."`
+	Pack      packCmd      `cmd:"" group:"Context" help:"Gather items for recurring work."`
+	Search    searchCmd    `cmd:"" group:"Context" help:"Find paths and lines in folders, references, items and handoffs."`
 	Project   projectCmd   `cmd:"" group:"Context" help:"Choose what a project's sessions receive."`
 	Session   sessionCmd   `cmd:"" group:"Sessions" help:"Run agents, and see what they received."`
-	Snapshot  snapshotCmd  `cmd:"" group:"Sessions" help:"Show and export what a past launch received."`
+	Snapshot  snapshotCmd  `cmd:"" group:"Sessions" help:"Show, compare and export what past launches received."`
+	Handoff   handoffCmd   `cmd:"" group:"Sessions" help:"Turn the end of a session into context for the next."`
 
 	Completion completionCmd `cmd:"" group:"Shell" help:"Print the script that completes commands in bash, zsh or fish."`
 }

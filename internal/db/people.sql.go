@@ -29,6 +29,17 @@ func (q *Queries) AccountByName(ctx context.Context, orgID model.OrgID, name mod
 	return i, err
 }
 
+const accountName = `-- name: AccountName :one
+SELECT name FROM accounts WHERE id = ?
+`
+
+func (q *Queries) AccountName(ctx context.Context, id model.AccountID) (model.Name, error) {
+	row := q.db.QueryRowContext(ctx, accountName, id)
+	var name model.Name
+	err := row.Scan(&name)
+	return name, err
+}
+
 const accountWithOrg = `-- name: AccountWithOrg :one
 SELECT accounts.id, accounts.org_id, accounts.name, accounts.role, accounts.operator, accounts.removed, accounts.created_at, orgs.name AS org
 FROM accounts JOIN orgs ON orgs.id = accounts.org_id

@@ -154,7 +154,7 @@ func (q *Queries) ProjectByName(ctx context.Context, orgID model.OrgID, name mod
 }
 
 const projectMounts = `-- name: ProjectMounts :many
-SELECT mounts.project_id, mounts.name, mounts.source_id, mounts.read_only, sources.id, sources.org_id, sources.kind, sources.name, sources.description, sources.state, sources.audited_head, sources.purge, sources.created_at
+SELECT mounts.project_id, mounts.name, mounts.source_id, mounts.read_only, sources.id, sources.org_id, sources.kind, sources.name, sources.description, sources.state, sources.audited_head, sources.purge, sources.created_at, sources.creator_id
 FROM mounts JOIN sources ON sources.id = mounts.source_id
 WHERE mounts.project_id = ? ORDER BY sources.kind, mounts.name
 `
@@ -187,6 +187,7 @@ func (q *Queries) ProjectMounts(ctx context.Context, projectID model.ProjectID) 
 			&i.Source.AuditedHead,
 			&i.Source.Purge,
 			&i.Source.CreatedAt,
+			&i.Source.CreatorID,
 		); err != nil {
 			return nil, err
 		}

@@ -144,6 +144,7 @@ type Source struct {
 	AuditedHead string
 	Purge       PurgeState
 	CreatedAt   time.Time
+	CreatorID   *model.AccountID
 }
 
 type Upstream struct {

@@ -11,7 +11,7 @@ import (
 )
 
 const allSources = `-- name: AllSources :many
-SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at FROM sources WHERE org_id = ? ORDER BY kind, name, created_at
+SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at, creator_id FROM sources WHERE org_id = ? ORDER BY kind, name, created_at
 `
 
 func (q *Queries) AllSources(ctx context.Context, orgID model.OrgID) ([]Source, error) {
@@ -33,6 +33,7 @@ func (q *Queries) AllSources(ctx context.Context, orgID model.OrgID) ([]Source, 
 			&i.AuditedHead,
 			&i.Purge,
 			&i.CreatedAt,
+			&i.CreatorID,
 		); err != nil {
 			return nil, err
 		}
@@ -102,7 +103,7 @@ func (q *Queries) EraseIfUnused(ctx context.Context, id model.SourceID) (int64, 
 }
 
 const insertSource = `-- name: InsertSource :one
-INSERT INTO sources (id, org_id, kind, name, description, state, created_at) VALUES (?, ?, ?, ?, ?, 'pending', ?) RETURNING id, org_id, kind, name, description, state, audited_head, purge, created_at
+INSERT INTO sources (id, org_id, kind, name, description, state, creator_id, created_at) VALUES (?, ?, ?, ?, ?, 'pending', ?, ?) RETURNING id, org_id, kind, name, description, state, audited_head, purge, created_at, creator_id
 `
 
 type InsertSourceParams struct {
@@ -111,6 +112,7 @@ type InsertSourceParams struct {
 	Kind        model.Kind
 	Name        model.Name
 	Description model.Line
+	CreatorID   *model.AccountID
 	CreatedAt   time.Time
 }
 
@@ -121,6 +123,7 @@ func (q *Queries) InsertSource(ctx context.Context, arg InsertSourceParams) (Sou
 		arg.Kind,
 		arg.Name,
 		arg.Description,
+		arg.CreatorID,
 		arg.CreatedAt,
 	)
 	var i Source
@@ -134,12 +137,13 @@ func (q *Queries) InsertSource(ctx context.Context, arg InsertSourceParams) (Sou
 		&i.AuditedHead,
 		&i.Purge,
 		&i.CreatedAt,
+		&i.CreatorID,
 	)
 	return i, err
 }
 
 const liveSource = `-- name: LiveSource :one
-SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at FROM sources WHERE org_id = ? AND kind = ? AND name = ? AND state = 'live'
+SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at, creator_id FROM sources WHERE org_id = ? AND kind = ? AND name = ? AND state = 'live'
 `
 
 func (q *Queries) LiveSource(ctx context.Context, orgID model.OrgID, kind model.Kind, name model.Name) (Source, error) {
@@ -155,12 +159,13 @@ func (q *Queries) LiveSource(ctx context.Context, orgID model.OrgID, kind model.
 		&i.AuditedHead,
 		&i.Purge,
 		&i.CreatedAt,
+		&i.CreatorID,
 	)
 	return i, err
 }
 
 const liveSources = `-- name: LiveSources :many
-SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at FROM sources WHERE org_id = ? AND kind = ? AND state = 'live' ORDER BY name
+SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at, creator_id FROM sources WHERE org_id = ? AND kind = ? AND state = 'live' ORDER BY name
 `
 
 func (q *Queries) LiveSources(ctx context.Context, orgID model.OrgID, kind model.Kind) ([]Source, error) {
@@ -182,6 +187,7 @@ func (q *Queries) LiveSources(ctx context.Context, orgID model.OrgID, kind model
 			&i.AuditedHead,
 			&i.Purge,
 			&i.CreatedAt,
+			&i.CreatorID,
 		); err != nil {
 			return nil, err
 		}
@@ -233,7 +239,7 @@ func (q *Queries) SetSourceState(ctx context.Context, state SourceState, iD mode
 }
 
 const sourceByID = `-- name: SourceByID :one
-SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at FROM sources WHERE id = ?
+SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at, creator_id FROM sources WHERE id = ?
 `
 
 func (q *Queries) SourceByID(ctx context.Context, id model.SourceID) (Source, error) {
@@ -249,12 +255,13 @@ func (q *Queries) SourceByID(ctx context.Context, id model.SourceID) (Source, er
 		&i.AuditedHead,
 		&i.Purge,
 		&i.CreatedAt,
+		&i.CreatorID,
 	)
 	return i, err
 }
 
 const sourcesEverNamed = `-- name: SourcesEverNamed :many
-SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at FROM sources WHERE org_id = ? AND kind = ? AND name = ? AND state != 'pending'
+SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at, creator_id FROM sources WHERE org_id = ? AND kind = ? AND name = ? AND state != 'pending'
 `
 
 func (q *Queries) SourcesEverNamed(ctx context.Context, orgID model.OrgID, kind model.Kind, name model.Name) ([]Source, error) {
@@ -276,6 +283,7 @@ func (q *Queries) SourcesEverNamed(ctx context.Context, orgID model.OrgID, kind 
 			&i.AuditedHead,
 			&i.Purge,
 			&i.CreatedAt,
+			&i.CreatorID,
 		); err != nil {
 			return nil, err
 		}

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -22,9 +21,6 @@ import (
 	"mend/internal/workspace"
 	"mend/internal/worktree"
 )
-
-// endTimeout is how long a lost server can keep the user from their prompt.
-const endTimeout = 3 * time.Second
 
 // A Request is one session to run.
 type Request struct {
@@ -208,23 +204,6 @@ func (l *launch) seen(relative string) string {
 	return l.space.Path(relative)
 }
 
-func (l *launch) supervise(ctx context.Context, command supervisor.Command, signals <-chan os.Signal) (int, error) {
-	l.announce()
-	running, stop := context.WithCancel(ctx)
-	go supervisor.Attach(running, l.server, l.plan.Snapshot)
-	go l.socket.Serve(running, l.server)
-	status, err := command.Run(signals)
-	stop()
-	if err != nil {
-		status = Status(err)
-	}
-	if err := l.end(ctx, status); err != nil {
-		l.console.Warnf("the server has not heard that session %s ended: %v", l.plan.Session, err)
-		l.console.Hintf("the next mend session command will tell it")
-	}
-	return status, err
-}
-
 func (l *launch) announce() {
 	l.console.Infof("session %s starts in %s", l.plan.Session, l.space.Worktree)
 	for _, source := range l.note.Arrived {
@@ -242,26 +221,6 @@ func (l *launch) announce() {
 // LeftOutWarning tells a person of a source that their session does not receive.
 func LeftOutWarning(source model.LeftOut) error {
 	return model.Unavailable.Errorf("%s is left out: %s", model.SourceRef{Kind: source.Kind, Name: source.Name}, source.Reason)
-}
-
-func (l *launch) end(ctx context.Context, status int) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, endTimeout, model.Unavailable.Errorf("it does not answer"))
-	defer cancel()
-	return l.outbox.Report(ctx, l.server, wire.End{Snapshot: l.plan.Snapshot, ExitCode: status, At: time.Now()})
-}
-
-// abandon undoes a launch whose command never started, so nothing in it is anyone's work.
-func (l *launch) abandon(ctx context.Context, status int) {
-	if l.space != nil {
-		if err := l.space.Remove(); err != nil {
-			l.console.Warn(err)
-		}
-	}
-	if l.end(ctx, status) == nil {
-		ctx, cancel := context.WithTimeout(ctx, endTimeout)
-		defer cancel()
-		_, _ = client.Call(ctx, l.server, wire.RemoveSession, wire.SessionRef{Session: l.plan.Session}) // at worst it stays listed
-	}
 }
 
 func (l *launch) close() {

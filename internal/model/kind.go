@@ -13,6 +13,19 @@ type Kind string
 const (
 	Folder    Kind = "folder"
 	Reference Kind = "reference"
+	Item      Kind = "item"
+	Pack      Kind = "pack"
+	Handoff   Kind = "handoff"
+)
+
+// Keeper says who makes and changes the sources of a kind, and so reads their history.
+type Keeper int
+
+// The keepers.
+const (
+	KeptByOwners Keeper = iota
+	// KeptByCreator lets any member make one, which they or an owner can change.
+	KeptByCreator
 )
 
 // SymlinkRule says what becomes of a symbolic link that is offered to a source.
@@ -30,7 +43,11 @@ type Policy struct {
 	Kind Kind
 	// Plural names the kind in sentences, in clone URLs and in the store's directory of links.
 	Plural string
-	// Dir is the directory of a workspace in which sources of this kind land.
+	Keeper Keeper
+	// OpenHistory shows every member the history, which then must hold no one's files.
+	OpenHistory bool
+	// Dir is the directory of a workspace in which a project's selections of this kind land. It is empty for
+	// a kind that is not selected.
 	Dir string
 	// Editable kinds take pushes, and a project may let its sessions write to their copy.
 	Editable bool
@@ -52,6 +69,17 @@ func Policies() []Policy {
 		Kind: Reference, Plural: "references", Dir: "ref",
 		MaxFileSize: MaxReferenceSize, MaxFiles: MaxReferenceFiles, MaxSize: MaxReferenceSize,
 		Symlinks: KeepInnerSymlinks,
+	}, {
+		Kind: Item, Plural: "items", Keeper: KeptByCreator,
+		MaxFileSize: MaxItemSize, MaxFiles: 1, MaxSize: MaxItemSize,
+	}, {
+		// A pack stores a list of items. These limits are for the tree that a launch gets.
+		Kind: Pack, Plural: "packs", Keeper: KeptByCreator, OpenHistory: true,
+		MaxFileSize: MaxReferenceSize, MaxFiles: MaxReferenceFiles, MaxSize: MaxReferenceSize,
+		Symlinks: KeepInnerSymlinks,
+	}, {
+		Kind: Handoff, Plural: "handoffs", Keeper: KeptByCreator,
+		MaxFileSize: MaxHandoffSize, MaxFiles: 1, MaxSize: MaxHandoffSize,
 	}}
 }
 

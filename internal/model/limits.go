@@ -22,6 +22,9 @@ const (
 	MaxFetchTime           = 10 * time.Minute
 	MaxTokenSize           = 8 << 10
 
+	MaxItemSize    Size = 8 << 20
+	MaxHandoffSize Size = 256 << 10
+
 	// MaxListing is how many files a listing holds before it says that it is truncated.
 	MaxListing = 5000
 	// MaxArchiveSize is the largest compressed archive that a session receives.

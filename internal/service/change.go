@@ -18,6 +18,8 @@ type change struct {
 	verb verb
 	// tree returns the new tree, given the head that was found under the lock.
 	tree func(head gitstore.Step) (object.ID, error)
+	// base, if set, is the head that the change was made from. It is refused if it meets another.
+	base object.ID
 	// summary is Mend's account of the change, and message the person's own.
 	summary  string
 	message  model.Message
@@ -43,6 +45,9 @@ func (s *Service) commit(ctx context.Context, who Actor, src source, stage *gits
 	head := gitstore.Step{ID: stage.Head()}
 	if head.Commit, err = stage.Reader.Commit(head.ID); err != nil {
 		return out, before, err
+	}
+	if !c.base.IsZero() && c.base != head.ID {
+		return out, before, model.Conflict.Errorf("%s changed %s in the meantime%s", head.Author, src.Ref(), nothingChanged).WithHint("look at it again, and repeat your change")
 	}
 	out, totals, err := propose(ctx, src, stage, head, c)
 	if err != nil || c.dryRun {
@@ -143,5 +148,26 @@ func (s *Service) edit(ctx context.Context, who Actor, ref model.SourceRef, desc
 	}
 	defer stage.Close()
 	out, _, err := s.commit(ctx, who, src, stage, describe(stage))
+	return out, err
+}
+
+// replaceWithFile commits a tree of one file.
+func (s *Service) replaceWithFile(ctx context.Context, who Actor, src source, name model.Path, content []byte, c change) (model.Outcome, error) {
+	if limit := src.policy().MaxFileSize; model.Size(len(content)) > limit {
+		return model.Outcome{}, model.OverLimit.Errorf("%s would be over the limit of %s", src.Ref(), limit)
+	}
+	stage, err := src.repo.Begin()
+	if err != nil {
+		return model.Outcome{}, err
+	}
+	defer stage.Close()
+	id, err := stage.PutBlob(content)
+	if err != nil {
+		return model.Outcome{}, err
+	}
+	c.tree = func(gitstore.Step) (object.ID, error) {
+		return stage.PutTree(object.Tree{{Name: name.Base(), Node: object.Node{Mode: object.ModeFile, ID: id}}}), nil
+	}
+	out, _, err := s.commit(ctx, who, src, stage, c)
 	return out, err
 }

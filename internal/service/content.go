@@ -59,11 +59,11 @@ func (s *Service) openRevision(ctx context.Context, who Actor, req wire.ContentR
 	}
 	// The refusal comes before any search, so that it says nothing of which commits exist.
 	if back > 0 || !strings.HasPrefix(step.ID.String(), prefix) {
-		if err := s.requireHistory(ctx, who, src.Kind); err != nil {
+		if err := s.requireHistory(ctx, who, src); err != nil {
 			return err
 		}
 	}
-	if who.IsOwner() {
+	if who.keeps(src) || src.policy().OpenHistory {
 		step, err = resolve(c.reader, req.SourceRef, req.Rev)
 	}
 	c.src, c.SourceRef, c.Commit, c.Tree = src, req.SourceRef, step.ID, step.Tree

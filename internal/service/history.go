@@ -13,16 +13,11 @@ import (
 	"mend/internal/wire"
 )
 
-// requireHistory refuses a member, because history holds deleted files.
-func (s *Service) requireHistory(ctx context.Context, who Actor, kind model.Kind) error {
-	return s.requireOwner(ctx, who, "read the history of "+kind.Policy().Plural)
-}
-
 // openHistory returns a view of a source, which the caller closes, to someone who may read all of it.
 func (s *Service) openHistory(ctx context.Context, who Actor, ref model.SourceRef) (*gitstore.Reader, error) {
 	src, err := s.findSource(ctx, s.db.Queries, who, ref)
 	if err == nil {
-		err = s.requireHistory(ctx, who, ref.Kind)
+		err = s.requireHistory(ctx, who, src)
 	}
 	if err != nil {
 		return nil, err
@@ -42,7 +37,7 @@ func (s *Service) UploadPack(ctx context.Context, who Actor, ref model.SourceRef
 
 // cloneURL is empty for someone who may not clone.
 func (s *Service) cloneURL(who Actor, src source) string {
-	if !who.IsOwner() {
+	if !who.keeps(src) {
 		return ""
 	}
 	return fmt.Sprintf("ssh://%s@%s/%s/%s.git", who.Org, s.config.PublicSSH, src.policy().Plural, src.Name)

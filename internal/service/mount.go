@@ -56,6 +56,9 @@ func selectSource(ctx context.Context, q *db.Queries, who Actor, p db.Project, s
 		Mount:  db.Mount{ProjectID: p.ID, Name: cmp.Or(req.As, src.Name), SourceID: src.ID, ReadOnly: !req.Write},
 		Source: src.Source,
 	}
+	if src.policy().Dir == "" {
+		return row, model.Invalid.Errorf("a project selects folders and references; %s reach it in a pack", src.policy().Plural).WithHint("mend pack --help")
+	}
 	if req.Write && !src.policy().Editable {
 		return row, model.Invalid.Errorf("%s are always read-only", src.policy().Plural)
 	}

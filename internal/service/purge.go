@@ -16,7 +16,7 @@ import (
 // name, because removing a folder and making it again is one way in which people try to get rid of a secret.
 func (s *Service) Purge(ctx context.Context, who Actor, ref model.SourceRef) (wire.Purged, error) {
 	out := wire.Purged{SourceRef: ref}
-	if err := s.requireWriter(ctx, who, ref.Kind, "purge"); err != nil {
+	if err := s.requireMaker(ctx, who, ref.Kind, "purge"); err != nil {
 		return out, err
 	}
 	if err := s.upkeep.dropping.Acquire(ctx, 1); err != nil {
@@ -26,6 +26,11 @@ func (s *Service) Purge(ctx context.Context, who Actor, ref model.SourceRef) (wi
 	rows, err := s.db.SourcesEverNamed(ctx, who.org, ref.Kind, ref.Name)
 	if err != nil {
 		return out, err
+	}
+	for _, row := range rows {
+		if err := s.requireWriter(ctx, who, s.source(who.Org, row), "purge"); err != nil && row.State != db.Erased {
+			return out, err
+		}
 	}
 	ctx = context.WithoutCancel(ctx)
 	for _, row := range rows {

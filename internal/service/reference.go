@@ -54,7 +54,7 @@ func (s *Service) upstreamOf(ctx context.Context, src source, head gitstore.Step
 
 // AddReference fetches an upstream with the caller's own access. The reference exists only once that is done.
 func (s *Service) AddReference(ctx context.Context, who Actor, req wire.NewReference, with FetchOptions) (model.Fetch, error) {
-	if err := s.requireWriter(ctx, who, model.Reference, "add"); err != nil {
+	if err := s.requireMaker(ctx, who, model.Reference, "add"); err != nil {
 		return model.Fetch{}, err
 	}
 	endpoint, err := req.URL.Endpoint()

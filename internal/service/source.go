@@ -29,44 +29,9 @@ func (src source) content(tree object.ID) plan.Content {
 	return plan.Content{Source: src.ID, Repo: src.repo, Tree: tree}
 }
 
-// findSource is the one reader check: every member may read the present tree of their organization's sources.
-func (s *Service) findSource(ctx context.Context, q *db.Queries, who Actor, ref model.SourceRef) (source, error) {
-	if err := ref.Kind.Check(); err != nil {
-		return source{}, err
-	}
-	row, err := q.LiveSource(ctx, who.org, ref.Kind, ref.Name)
-	if err != nil {
-		return source{}, orElse(err, model.NotFound.Errorf("%s was not found", ref).WithHint("mend %s list", ref.Kind))
-	}
-	return s.source(who.Org, row), nil
-}
-
-// requireWriter is the one writer check. to is a verb, such as "remove".
-func (s *Service) requireWriter(ctx context.Context, who Actor, kind model.Kind, to string) error {
-	if err := kind.Check(); err != nil {
-		return err
-	}
-	return s.requireOwner(ctx, who, to+" "+kind.Policy().Plural)
-}
-
-// findWritable returns a source to which the caller may do what the verb says.
-func (s *Service) findWritable(ctx context.Context, who Actor, ref model.SourceRef, to string) (source, error) {
-	if err := s.requireWriter(ctx, who, ref.Kind, to); err != nil {
-		return source{}, err
-	}
-	return s.findSource(ctx, s.db.Queries, who, ref)
-}
-
-func requireEditable(kind model.Kind) error {
-	if policy := kind.Policy(); !policy.Editable {
-		return model.Invalid.Errorf("%s hold what was fetched, and cannot be edited", policy.Plural)
-	}
-	return nil
-}
-
 // CreateSource makes an empty source.
 func (s *Service) CreateSource(ctx context.Context, who Actor, req wire.Description) (model.Source, error) {
-	if err := s.requireWriter(ctx, who, req.Kind, "create"); err != nil {
+	if err := s.requireMaker(ctx, who, req.Kind, "create"); err != nil {
 		return model.Source{}, err
 	}
 	if err := requireEditable(req.Kind); err != nil {
@@ -102,7 +67,7 @@ func (s *Service) prepare(ctx context.Context, who Actor, req wire.Description) 
 			return errNameTaken(req.SourceRef)
 		}
 		src.Source, err = q.InsertSource(ctx, db.InsertSourceParams{
-			ID: model.NewID[model.SourceID](), OrgID: who.org, Kind: req.Kind, Name: req.Name, Description: req.Text, CreatedAt: now(),
+			ID: model.NewID[model.SourceID](), OrgID: who.org, Kind: req.Kind, Name: req.Name, Description: req.Text, CreatorID: &who.id, CreatedAt: now(),
 		})
 		return err
 	})
@@ -224,7 +189,7 @@ func (s *Service) recheck(ctx context.Context, who Actor, src source, to string)
 	if err != nil {
 		return err
 	}
-	if err := s.requireWriter(ctx, who, src.Kind, to); err != nil {
+	if err := s.requireWriter(ctx, who, src, to); err != nil {
 		return err
 	}
 	row, err := s.db.SourceByID(ctx, src.ID)

@@ -69,7 +69,7 @@ func (s Store) root(id model.SessionID, place Place) string {
 
 func sourceDirs() (dirs []string) {
 	for _, policy := range model.Policies() {
-		if !slices.Contains(dirs, policy.Dir) {
+		if policy.Dir != "" && !slices.Contains(dirs, policy.Dir) {
 			dirs = append(dirs, policy.Dir)
 		}
 	}

@@ -78,7 +78,9 @@ func auditPages(b browser) {
 	owner := site.Join("owner", model.Owner)
 	b.open(site.URL + site.LoginPath(owner))
 	b.load(press("Sign in as"))
-	audit(furnish(b, site, owner.Actor)...)
+	for _, fill := range []func(browser, *webtest.Site, service.Actor) []string{furnish, furnishHandoffs, furnishPacks, furnishInquiry} {
+		audit(fill(b, site, owner.Actor)...)
+	}
 
 	for _, pattern := range unseen {
 		isFile := func(part string) bool { return strings.Contains(pattern, part) }

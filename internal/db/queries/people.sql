@@ -52,3 +52,6 @@ DELETE FROM git_keys WHERE account_id = ?;
 
 -- name: DeleteGitTokensOf :exec
 DELETE FROM git_tokens WHERE account_id = ?;
+
+-- name: AccountName :one
+SELECT name FROM accounts WHERE id = ?;

@@ -1,5 +1,5 @@
 -- name: InsertSource :one
-INSERT INTO sources (id, org_id, kind, name, description, state, created_at) VALUES (?, ?, ?, ?, ?, 'pending', ?) RETURNING *;
+INSERT INTO sources (id, org_id, kind, name, description, state, creator_id, created_at) VALUES (?, ?, ?, ?, ?, 'pending', ?, ?) RETURNING *;
 
 -- name: SetSourceState :exec
 UPDATE sources SET state = ? WHERE id = ?;

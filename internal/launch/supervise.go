@@ -1,0 +1,52 @@
+package launch
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"mend/internal/client"
+	"mend/internal/model"
+	"mend/internal/supervisor"
+	"mend/internal/wire"
+)
+
+// endTimeout is how long a lost server can keep the user from their prompt.
+const endTimeout = 3 * time.Second
+
+func (l *launch) supervise(ctx context.Context, command supervisor.Command, signals <-chan os.Signal) (int, error) {
+	l.announce()
+	running, stop := context.WithCancel(ctx)
+	go supervisor.Attach(running, l.server, l.plan.Snapshot)
+	go l.socket.Serve(running, l.server)
+	status, err := command.Run(signals)
+	stop()
+	if err != nil {
+		status = Status(err)
+	}
+	if err := l.end(ctx, status); err != nil {
+		l.console.Warnf("the server has not heard that session %s ended: %v", l.plan.Session, err)
+		l.console.Hintf("the next mend session command will tell it")
+	}
+	return status, err
+}
+
+func (l *launch) end(ctx context.Context, status int) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, endTimeout, model.Unavailable.Errorf("it does not answer"))
+	defer cancel()
+	return l.outbox.Report(ctx, l.server, wire.End{Snapshot: l.plan.Snapshot, ExitCode: status, At: time.Now()})
+}
+
+// abandon undoes a launch whose command never started, so nothing in it is anyone's work.
+func (l *launch) abandon(ctx context.Context, status int) {
+	if l.space != nil {
+		if err := l.space.Remove(); err != nil {
+			l.console.Warn(err)
+		}
+	}
+	if l.end(ctx, status) == nil {
+		ctx, cancel := context.WithTimeout(ctx, endTimeout)
+		defer cancel()
+		_, _ = client.Call(ctx, l.server, wire.RemoveSession, wire.SessionRef{Session: l.plan.Session}) // at worst it stays listed
+	}
+}

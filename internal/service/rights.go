@@ -1,0 +1,82 @@
+package service
+
+import (
+	"context"
+
+	"mend/internal/db"
+	"mend/internal/model"
+)
+
+// findSource is the one reader check: every member may read the present tree of their organization's sources.
+func (s *Service) findSource(ctx context.Context, q *db.Queries, who Actor, ref model.SourceRef) (source, error) {
+	if err := ref.Kind.Check(); err != nil {
+		return source{}, err
+	}
+	row, err := q.LiveSource(ctx, who.org, ref.Kind, ref.Name)
+	if err != nil {
+		return source{}, orElse(err, model.NotFound.Errorf("%s was not found", ref).WithHint("mend %s list", ref.Kind))
+	}
+	return s.source(who.Org, row), nil
+}
+
+// requireMaker refuses someone who can keep no source of a kind. to is a verb, such as "create".
+func (s *Service) requireMaker(ctx context.Context, who Actor, kind model.Kind, to string) error {
+	if err := kind.Check(); err != nil || kind.Policy().Keeper != model.KeptByOwners {
+		return err
+	}
+	return s.requireOwner(ctx, who, to+" "+kind.Policy().Plural)
+}
+
+func (who Actor) keeps(src source) bool {
+	return who.IsOwner() || src.policy().Keeper == model.KeptByCreator && src.CreatorID != nil && *src.CreatorID == who.id
+}
+
+// requireWriter is the one writer check. to is a verb, such as "remove".
+func (s *Service) requireWriter(ctx context.Context, who Actor, src source, to string) error {
+	if err := s.requireMaker(ctx, who, src.Kind, to); err != nil || who.keeps(src) {
+		return err
+	}
+	creator, err := s.creatorOf(ctx, src)
+	if err != nil {
+		return err
+	}
+	return s.refuse(ctx, who, model.Forbidden.Errorf("only its creator, %s, or an owner can %s %s", creator, to, src.Ref()))
+}
+
+func (s *Service) creatorOf(ctx context.Context, src source) (model.Name, error) {
+	if src.CreatorID == nil {
+		return "", nil
+	}
+	return s.db.AccountName(ctx, *src.CreatorID)
+}
+
+// requireHistory refuses all but those who keep a source, because history holds deleted files.
+func (s *Service) requireHistory(ctx context.Context, who Actor, src source) error {
+	if src.policy().OpenHistory {
+		return nil
+	}
+	return s.requireWriter(ctx, who, src, "read the history of")
+}
+
+// findWritable returns a source to which the caller may do what the verb says.
+func (s *Service) findWritable(ctx context.Context, who Actor, ref model.SourceRef, to string) (source, error) {
+	if err := s.requireMaker(ctx, who, ref.Kind, to); err != nil {
+		return source{}, err
+	}
+	src, err := s.findSource(ctx, s.db.Queries, who, ref)
+	if err != nil {
+		return src, err
+	}
+	return src, s.requireWriter(ctx, who, src, to)
+}
+
+func requireEditable(kind model.Kind) error {
+	switch {
+	case kind.Policy().Editable:
+		return nil
+	case kind == model.Reference:
+		return model.Invalid.Errorf("references hold what was fetched, and cannot be edited")
+	default:
+		return model.Invalid.Errorf("%s are not edited as files", kind.Policy().Plural).WithHint("mend %s --help", kind)
+	}
+}

@@ -1,0 +1,7 @@
+package sshd
+
+import "mend/internal/wire"
+
+func (s subsystem) packRoutes() []wire.Route {
+	return []wire.Route{}
+}
