@@ -43,6 +43,14 @@ type GitToken struct {
 	CreatedAt time.Time
 }
 
+type Handoff struct {
+	LaunchID    model.SnapshotID
+	Edits       int64
+	UpdatedAt   time.Time
+	SealedTitle []byte
+	SealedText  []byte
+}
+
 type HostKey struct {
 	OrgID              model.OrgID
 	Host               model.Host

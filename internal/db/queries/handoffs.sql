@@ -1,0 +1,26 @@
+-- name: InsertDraft :exec
+INSERT INTO handoffs (launch_id, updated_at, sealed_title, sealed_text) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING;
+
+-- name: UpdateDraft :execrows
+UPDATE handoffs SET sealed_title = ?, sealed_text = ?, updated_at = ?, edits = edits + 1
+WHERE launch_id = ? AND edits = ? AND sealed_title IS NOT NULL;
+
+-- name: DraftText :one
+SELECT sealed_text FROM handoffs WHERE launch_id = ? AND edits = ? AND sealed_title IS NOT NULL;
+
+-- name: VisibleHandoffs :many
+SELECT handoffs.launch_id, handoffs.edits, handoffs.updated_at, handoffs.sealed_title, launches.session_id,
+       projects.name AS project, accounts.name AS account
+FROM handoffs
+JOIN launches ON launches.id = handoffs.launch_id
+JOIN sessions ON sessions.id = launches.session_id
+JOIN projects ON projects.id = sessions.project_id
+JOIN accounts ON accounts.id = sessions.account_id
+WHERE sessions.org_id = @org_id
+  AND (handoffs.launch_id >= @id_from AND handoffs.launch_id <= @id_to OR sessions.id >= @session_from AND sessions.id <= @session_to)
+  AND (sessions.project_id = @project_id OR @project_id = '')
+  AND (sessions.account_id = @author_id OR @author_id = '')
+  AND (handoffs.sealed_title IS NOT NULL AND sessions.account_id = @viewer_id OR EXISTS (
+    SELECT 1 FROM sources
+    WHERE sources.org_id = sessions.org_id AND sources.kind = 'handoff' AND sources.name = handoffs.launch_id AND sources.state = 'live'))
+ORDER BY launches.created_at DESC LIMIT @max_rows;

@@ -1,0 +1,150 @@
+package service
+
+import (
+	"cmp"
+	"context"
+
+	"mend/gitstore/object"
+	"mend/internal/db"
+	"mend/internal/model"
+	"mend/internal/seal"
+	"mend/internal/wire"
+)
+
+// A draft is sealed outside Git, so that what its author cuts from it is in no history. Nothing about it
+// is audited, because owners read the log.
+func draftRow(launch model.SnapshotID, column string) seal.Row {
+	return seal.Row{"handoffs", string(launch), column}
+}
+
+func (s *Service) sealDraft(launch model.SnapshotID, session model.SessionID, text model.HandoffText) (title, body []byte) {
+	return s.sealer.Seal(draftRow(launch, "title"), []byte(handoffTitle(session, text))), s.sealer.Seal(draftRow(launch, "text"), []byte(text))
+}
+
+func handoffTitle(session model.SessionID, text model.HandoffText) model.Line {
+	title, _ := text.Cut()
+	return cmp.Or(title, model.Line("Handoff from session "+session))
+}
+
+func errHandoffChanged(h handoff) *model.Error {
+	return model.Conflict.Errorf("%s was changed in the meantime, so your text was not stored", h.ref()).WithHint("mend handoff show %s", h.LaunchID)
+}
+
+func (s *Service) draftText(ctx context.Context, h handoff) (model.HandoffText, error) {
+	sealed, err := s.db.DraftText(ctx, h.LaunchID, h.Edits)
+	if err != nil {
+		return "", orElse(err, model.Conflict.Errorf("%s was changed just now", h.ref()).WithHint("try again"))
+	}
+	text, err := s.sealer.Open(draftRow(h.LaunchID, "text"), sealed)
+	return model.HandoffText(text), err
+}
+
+// replaceDraft erases a draft if title and text are nil. It refuses one that has changed since it was found.
+func replaceDraft(ctx context.Context, q *db.Queries, h handoff, title, text []byte) error {
+	n, err := q.UpdateDraft(ctx, db.UpdateDraftParams{LaunchID: h.LaunchID, Edits: h.Edits, SealedTitle: title, SealedText: text, UpdatedAt: now()})
+	if err == nil && n == 0 {
+		return errHandoffChanged(h)
+	}
+	return err
+}
+
+// DraftHandoff gives one of the caller's launches its draft. A repeat changes nothing.
+func (s *Service) DraftHandoff(ctx context.Context, who Actor, req wire.Draft) (wire.None, error) {
+	return wire.None{}, s.db.Write(ctx, func(q *db.Queries) error {
+		row, err := findOwnLaunch(ctx, q, who, req.Snapshot)
+		if err != nil {
+			return err
+		}
+		text, err := model.ParseHandoffText(req.Text)
+		if err != nil {
+			return err
+		}
+		draft := db.InsertDraftParams{LaunchID: row.Launch.ID, UpdatedAt: now()}
+		draft.SealedTitle, draft.SealedText = s.sealDraft(row.Launch.ID, row.Session.ID, text)
+		return q.InsertDraft(ctx, draft)
+	})
+}
+
+// EditHandoff changes a draft, saves one, or commits a new text of one that is saved.
+func (s *Service) EditHandoff(ctx context.Context, who Actor, req wire.HandoffEdit) (model.HandoffRecord, error) {
+	h, err := s.lookUpHandoff(ctx, who, req.ID)
+	if err != nil {
+		return model.HandoffRecord{}, err
+	}
+	if h.isDraft() {
+		err = s.editDraft(ctx, who, h, req)
+	} else {
+		err = s.editSaved(ctx, who, h, req)
+	}
+	if err != nil {
+		return model.HandoffRecord{}, err
+	}
+	return s.ShowHandoff(ctx, who, wire.HandoffRef{ID: h.ref().Name})
+}
+
+func (s *Service) editDraft(ctx context.Context, who Actor, h handoff, req wire.HandoffEdit) (err error) {
+	if req.Base != "" && req.Base != h.draftVersion() {
+		return errHandoffChanged(h)
+	}
+	var text model.HandoffText
+	if req.Text != nil {
+		text, err = model.ParseHandoffText(*req.Text)
+	} else {
+		text, err = s.draftText(ctx, h)
+	}
+	if err != nil {
+		return err
+	}
+	if !req.Save {
+		title, body := s.sealDraft(h.LaunchID, h.SessionID, text)
+		return s.writeAs(ctx, who, func(q *db.Queries) error { return replaceDraft(ctx, q, h, title, body) })
+	}
+	src, err := s.prepare(ctx, who, wire.Description{SourceRef: h.ref(), Text: handoffTitle(h.SessionID, text)})
+	if err != nil {
+		return err
+	}
+	defer s.abandonIfPending(ctx, src)
+	_, err = s.replaceWithFile(ctx, who, src, model.HandoffFile, []byte(text), change{
+		verb: "save", summary: "Save the handoff of session " + string(h.SessionID),
+		also: func(q *db.Queries) error { return replaceDraft(context.WithoutCancel(ctx), q, h, nil, nil) },
+	})
+	return err
+}
+
+func (s *Service) editSaved(ctx context.Context, who Actor, h handoff, req wire.HandoffEdit) error {
+	src, err := s.findWritable(ctx, who, h.ref(), "edit")
+	if err != nil || req.Text == nil {
+		return err
+	}
+	text, err := model.ParseHandoffText(*req.Text)
+	if err != nil {
+		return err
+	}
+	var base object.ID
+	if req.Base != "" && base.UnmarshalText([]byte(req.Base)) != nil {
+		return errHandoffChanged(h) // the edit began as one of the draft
+	}
+	_, err = s.replaceWithFile(ctx, who, src, model.HandoffFile, []byte(text), change{
+		verb: "edit", summary: "Edit the handoff", base: base,
+		also: func(q *db.Queries) error {
+			return q.SetSourceDescription(context.WithoutCancel(ctx), handoffTitle(h.SessionID, text), src.ID)
+		},
+	})
+	return err
+}
+
+// DiscardHandoff erases a draft.
+func (s *Service) DiscardHandoff(ctx context.Context, who Actor, req wire.HandoffRef) (model.HandoffRecord, error) {
+	h, err := s.lookUpHandoff(ctx, who, req.ID)
+	if err != nil {
+		return model.HandoffRecord{}, err
+	}
+	if !h.isDraft() {
+		return model.HandoffRecord{}, model.Conflict.Errorf("%s is saved, and no longer a draft", h.ref()).WithHint("mend handoff rm %s", h.LaunchID)
+	}
+	out, err := s.describeHandoff(ctx, who, h)
+	if err != nil {
+		return out, err
+	}
+	return out, s.writeAs(ctx, who, func(q *db.Queries) error { return replaceDraft(ctx, q, h, nil, nil) })
+}

@@ -1,0 +1,60 @@
+package wire
+
+import "mend/internal/model"
+
+// Handoffs. One that is saved is a source, so it is removed and purged as any other.
+var (
+	// DraftHandoff gives a launch its draft. A repeat changes nothing.
+	DraftHandoff = Op[Draft, None]{"handoff.draft"}
+	ListHandoffs = Op[HandoffFilter, []model.HandoffRecord]{"handoff.list"}
+	ShowHandoff  = Op[HandoffRef, model.HandoffRecord]{"handoff.show"}
+	// EditHandoff replaces the text. A draft stays one, unless Save is set.
+	EditHandoff    = Op[HandoffEdit, model.HandoffRecord]{"handoff.edit"}
+	DiscardHandoff = Op[HandoffRef, model.HandoffRecord]{"handoff.discard"}
+)
+
+// A Draft is what a client made of the evidence that a launch left. It may be sent long after.
+type Draft struct {
+	Snapshot model.SnapshotID `json:"snapshot"`
+	Text     string           `json:"text"`
+}
+
+// A HandoffRef picks a handoff by its id, or the latest of a session by that one's. A prefix of either will do.
+type HandoffRef struct {
+	ID model.Name `json:"id"`
+}
+
+// A HandoffFilter narrows a list of handoffs, which is newest first.
+type HandoffFilter struct {
+	Project model.Name `json:"project,omitempty"`
+	// Session is an id, or a prefix of one.
+	Session model.SessionID `json:"session,omitempty"`
+	Mine    bool            `json:"mine,omitempty"`
+	// Limit is at most, and by default, model.MaxListing.
+	Limit int `json:"limit,omitempty"`
+}
+
+// A HandoffEdit changes a handoff's text, who can see it, or both.
+type HandoffEdit struct {
+	HandoffRef
+	// Text is left out to keep the one that is there.
+	Text *string `json:"text,omitempty"`
+	// Base, if set, refuses the edit unless it is still the handoff's version.
+	Base model.HandoffVersion `json:"base,omitempty"`
+	// Save shows a draft to the organization.
+	Save bool `json:"save,omitempty"`
+}
+
+// HandoffNotes, which only a session's supervisor serves, adds to the draft that it will make.
+var HandoffNotes = Op[Notes, NotesTaken]{"handoff.write"}
+
+// Notes are Markdown under a handoff's headings.
+type Notes struct {
+	Text string `json:"text"`
+}
+
+// NotesTaken names the handoff that notes will go into, and the headings that they came under.
+type NotesTaken struct {
+	Handoff  model.Name `json:"handoff"`
+	Sections []string   `json:"sections"`
+}
