@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -54,6 +55,8 @@ type fileView struct {
 	HTML   string
 	Lines  int
 	Target string
+	// Marked is the line that a link leads to, if any.
+	Marked int
 }
 
 func (d *door) browse(v *visit, p place) error {
@@ -113,6 +116,7 @@ func viewDirectory(v *visit, p place, content *service.Content, at model.Path) (
 
 func viewFile(v *visit, p place, content *service.Content, file model.File) (view fileView, err error) {
 	view.File = file
+	view.Marked, _ = strconv.Atoi(v.query("line")) // anything else marks none
 	if file.Mode.IsFile() && imageType(file.Path) != "" {
 		view.Form = asImage
 		return view, nil
@@ -129,7 +133,7 @@ func viewFile(v *visit, p place, content *service.Content, file model.File) (vie
 	case file.Mode == object.ModeSymlink:
 		view.Form, view.Target = asLink, text
 	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
-	case isMarkdown(file.Path) && file.Size <= maxMarkdownSize && v.query("view") != "source":
+	case isMarkdown(file.Path) && file.Size <= maxMarkdownSize && v.query("view") != "source" && view.Marked == 0:
 		view.Form = asMarkdown
 		view.HTML, err = render.Markdown([]byte(text), render.Links{Dir: file.Path.Dir(), Page: p.tree, Image: p.raw})
 	default:

@@ -1,5 +1,63 @@
 package webui
 
+import (
+	"strconv"
+	"strings"
+
+	"mend/internal/model"
+	"mend/internal/wire"
+)
+
 func (d *door) inquiryRoutes() []route {
-	return []route{}
+	return []route{
+		{"GET /search", signedIn, d.search, 0},
+		{"GET /snapshots/diff", signedIn, d.diffSnapshots, 0},
+	}
+}
+
+// search shows a refusal above the form, which keeps what was typed.
+func (d *door) search(v *visit) error {
+	if strings.TrimSpace(v.query("q")) == "" {
+		return v.render(searchPage(v, nil))
+	}
+	req := wire.SearchRequest{Text: model.SearchText(v.query("q")), Kind: model.Kind(v.query("kind")), MatchCase: v.query("case") != ""}
+	var found model.Found
+	err := v.parse(fields{"in": &req.In})
+	if err == nil {
+		found, err = d.service.Search(v.ctx(), v.who, req)
+	}
+	if v.failure = v.explain(err); err != nil {
+		return v.render(searchPage(v, nil))
+	}
+	return v.render(searchPage(v, &found))
+}
+
+// foundLink leads to a file and, where its page numbers lines, to one of them. Zero is no line.
+func foundLink(file model.FoundFile, line int) string {
+	p := place{SourceRef: file.SourceRef}
+	switch {
+	case file.Kind.Policy().MaxFiles == 1:
+		return p.home()
+	case line == 0:
+		return p.tree(file.Path)
+	default:
+		return withQuery(p.tree(file.Path), "line", strconv.Itoa(line)) + "#line"
+	}
+}
+
+func (d *door) diffSnapshots(v *visit) error {
+	sessions, err := d.service.ListSessions(v.ctx(), v.who, wire.SessionFilter{Removed: true, Limit: sessionsShown})
+	if err != nil {
+		return err
+	}
+	id := func(key string) model.SnapshotID { return model.SnapshotID(strings.TrimSpace(v.query(key))) }
+	pair := wire.SnapshotPair{From: id("from"), To: id("to")}
+	if pair.From == "" || pair.To == "" {
+		return v.render(snapshotDiffPage(v, pair, sessions, nil))
+	}
+	diff, err := d.service.DiffSnapshots(v.ctx(), v.who, pair)
+	if v.failure = v.explain(err); err != nil {
+		return v.render(snapshotDiffPage(v, pair, sessions, nil))
+	}
+	return v.render(snapshotDiffPage(v, pair, sessions, &diff))
 }

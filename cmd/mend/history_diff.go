@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"mend/internal/client"
@@ -27,23 +28,32 @@ func (c folderDiffCmd) Run(ctx context.Context, a *app) error {
 	if a.JSON {
 		return ui.PrintJSON(a.Console, diff)
 	}
+	if err := printFileDiffs(a, diff.Files, c.Names); err != nil {
+		return err
+	}
+	a.Infof("%s", diff.Summary())
+	warnIfPartial(a, diff.Files, diff.Truncated, "narrow it with --path, or use git on a clone")
+	return nil
+}
+
+func printFileDiffs(a *app, files []model.FileDiff, namesOnly bool) error {
 	var names [][]string
-	partial := diff.Truncated
-	for _, file := range diff.Files {
-		partial = partial || file.Omitted == model.OmitLargeDiff
-		if c.Names {
+	for _, file := range files {
+		if namesOnly {
 			names = append(names, []string{string(file.Status), string(file.Path)})
 		} else if err := printFileDiff(a, file); err != nil {
 			return err
 		}
 	}
 	a.Table(nil, names)
-	a.Infof("%s", diff.Summary())
-	if partial {
-		a.Warnf("the diff is truncated: it shows at most %s and %s of lines", model.Count(model.MaxListing, "file"), model.MaxDiffOutput)
-		a.Hintf("narrow it with --path, or use git on a clone")
-	}
 	return nil
+}
+
+func warnIfPartial(a *app, files []model.FileDiff, truncated bool, hint string) {
+	if truncated || slices.ContainsFunc(files, func(file model.FileDiff) bool { return file.Omitted == model.OmitLargeDiff }) {
+		a.Warnf("the diff is truncated: it shows at most %s and %s of lines", model.Count(model.MaxListing, "file"), model.MaxDiffOutput)
+		a.Hintf("%s", hint)
+	}
 }
 
 // printFileDiff writes Git's headers, so that git apply reads the result.

@@ -13,16 +13,37 @@ import (
 type snapshotCmd struct {
 	Show   snapshotShowCmd   `cmd:"" help:"Show what a launch received."`
 	Export snapshotExportCmd `cmd:"" help:"Write what a launch received, laid out as its workspace was."`
+	Diff   snapshotDiffCmd   `cmd:"" help:"Compare what two launches received."`
+	Verify snapshotVerifyCmd `cmd:"" help:"Check whether a workspace or an export still holds what a launch received."`
 }
 
 type snapshotArg struct {
-	ID model.SnapshotID `arg:"" help:"The snapshot's id, or the start of it, as mend session show prints it."`
+	ID model.SnapshotID `arg:"" help:"The snapshot's id, or the start of it, as mend session show prints it. A session's id means its latest."`
+}
+
+func (c snapshotArg) find(ctx context.Context, a *app) (model.Snapshot, error) {
+	snapshot, err := client.Call(ctx, a.client(), wire.ShowSnapshot, wire.SnapshotRef{Snapshot: c.ID})
+	if model.KindOf(err) != model.NotFound {
+		return snapshot, err
+	}
+	session, sessionErr := client.Call(ctx, a.client(), wire.ShowSession, wire.SessionRef{Session: model.SessionID(c.ID)})
+	if sessionErr != nil && model.KindOf(sessionErr) != model.NotFound {
+		return snapshot, sessionErr
+	}
+	if len(session.Snapshots) == 0 {
+		return snapshot, err
+	}
+	return session.Snapshots[len(session.Snapshots)-1], nil
 }
 
 type snapshotShowCmd struct{ snapshotArg }
 
 func (c snapshotShowCmd) Run(ctx context.Context, a *app) error {
-	return report(ctx, a, wire.ShowSnapshot, wire.SnapshotRef{Snapshot: c.ID}, func(snapshot model.Snapshot) {
+	snapshot, err := c.find(ctx, a)
+	if err != nil {
+		return err
+	}
+	return ui.Report(a.Console, snapshot, func() {
 		a.Table(nil, [][]string{
 			{"Session", string(snapshot.Session)}, {"Project", string(snapshot.Project)},
 			{"Person", string(snapshot.Account)}, {"Started", ui.Ago(snapshot.CreatedAt)},
@@ -39,7 +60,7 @@ type snapshotExportCmd struct {
 
 // Run fails if purged content makes the export less than what the launch received.
 func (c snapshotExportCmd) Run(ctx context.Context, a *app) error {
-	snapshot, err := client.Call(ctx, a.client(), wire.ShowSnapshot, wire.SnapshotRef{Snapshot: c.ID})
+	snapshot, err := c.find(ctx, a)
 	if err != nil {
 		return err
 	}

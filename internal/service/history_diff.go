@@ -32,33 +32,41 @@ func (s *Service) Diff(ctx context.Context, who Actor, req wire.DiffRequest) (mo
 	if err != nil {
 		return model.Diff{}, err
 	}
-	diff := model.Diff{From: from.ID, To: describeCommit(to), Files: []model.FileDiff{}}
-	lines := lineDiffer{reader: reader}
-	err = reader.Changes(from.Tree, to.Tree, func(change model.Change, before object.Node) (err error) {
-		if !change.Path.Within(req.Path) {
-			return nil
-		}
-		diff.Count(change.Status)
-		if diff.Truncated = len(diff.Files) == model.MaxListing; diff.Truncated {
-			return nil
-		}
-		file := model.FileDiff{Change: change, Before: before}
-		if !req.NamesOnly && before.ID != change.ID {
-			file.Hunks, file.Omitted, err = lines.compare(before.ID, change.ID)
-		}
-		diff.Files = append(diff.Files, file)
-		return cmp.Or(err, ctx.Err())
-	})
-	return diff, err
+	differ := lineDiffer{reader: reader, namesOnly: req.NamesOnly}
+	files, err := differ.trees(ctx, from.Tree, to.Tree, req.Path)
+	return model.Diff{From: from.ID, To: describeCommit(to), Tally: files.Tally, Files: files.Files, Truncated: files.Truncated}, err
 }
 
 // A lineDiffer compares the files of one diff, and keeps them all within its limits.
 type lineDiffer struct {
 	reader        *gitstore.Reader
+	namesOnly     bool
+	listed        int
 	input, output model.Size
 }
 
-// compare takes the zero id for an empty file. udiff limits its own search, and past that gives larger hunks.
+// trees compares the files at or under a path. The zero id is an empty tree.
+func (d *lineDiffer) trees(ctx context.Context, from, to object.ID, path model.Path) (model.FileDiffs, error) {
+	diff := model.FileDiffs{Files: []model.FileDiff{}}
+	err := d.reader.Changes(from, to, func(change model.Change, before object.Node) (err error) {
+		if !change.Path.Within(path) {
+			return nil
+		}
+		diff.Count(change.Status)
+		if diff.Truncated = d.listed == model.MaxListing; diff.Truncated {
+			return nil
+		}
+		file := model.FileDiff{Change: change, Before: before}
+		if !d.namesOnly && before.ID != change.ID {
+			file.Hunks, file.Omitted, err = d.compare(before.ID, change.ID)
+		}
+		diff.Files, d.listed = append(diff.Files, file), d.listed+1
+		return cmp.Or(err, ctx.Err())
+	})
+	return diff, err
+}
+
+// compare takes the zero id for an empty file.
 func (d *lineDiffer) compare(before, after object.ID) (string, model.Omission, error) {
 	var sides [2]string
 	for i, id := range []object.ID{before, after} {
@@ -67,7 +75,12 @@ func (d *lineDiffer) compare(before, after object.ID) (string, model.Omission, e
 			return "", omitted, err
 		}
 	}
-	patch, err := udiff.ToUnified("", "", sides[0], udiff.Lines(sides[0], sides[1]), udiff.DefaultContextLines)
+	return d.hunks(sides[0], sides[1])
+}
+
+// hunks leaves it to udiff to limit its search, past which it gives larger ones.
+func (d *lineDiffer) hunks(before, after string) (string, model.Omission, error) {
+	patch, err := udiff.ToUnified("", "", before, udiff.Lines(before, after), udiff.DefaultContextLines)
 	hunks := strings.TrimPrefix(patch, "--- \n+++ \n")
 	if d.output += model.Size(len(hunks)); d.output > model.MaxDiffOutput {
 		return "", model.OmitLargeDiff, err

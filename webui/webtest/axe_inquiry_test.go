@@ -2,9 +2,22 @@ package webtest_test
 
 import (
 	"mend/internal/service"
+	"mend/internal/service/servicetest"
+	"mend/internal/testenv"
+	"mend/internal/wire"
 	"mend/webui/webtest"
 )
 
 func furnishInquiry(b browser, site *webtest.Site, owner service.Actor) []string {
-	return nil
+	launch := func(files servicetest.Files, folder wire.Selection) string {
+		site.Fill(folder.Source.Name, files)
+		testenv.Must(site.Select(b.Context(), owner, folder))(b)
+		return string(testenv.Must(site.PlanSession(b.Context(), owner, wire.ProjectRef{Project: folder.Project}))(b).Snapshot)
+	}
+	testenv.Must(site.CreateProject(b.Context(), owner, wire.ProjectSettings{Project: "billing"}))(b)
+	policies := wire.Selection{Project: "billing", Source: servicetest.Folder("policies")}
+	from := launch(servicetest.Files{"retry.go": "package retry\n", "old.md": "Gone.\n"}, policies)
+	launch(servicetest.Files{"README.md": sampleDoc}, wire.Selection{Project: "billing", Source: servicetest.Folder("guides")})
+	to := launch(servicetest.Files{"retry.go": sampleCode}, policies)
+	return []string{"/search?q=delay", "/folders/policies/tree/retry.go?line=6", "/snapshots/diff?from=" + from + "&to=" + to}
 }

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"mend/internal/client"
+	"mend/internal/model"
+	"mend/internal/ui"
+	"mend/internal/wire"
+)
+
+type snapshotDiffCmd struct {
+	From  model.SnapshotID `arg:"" name:"a" help:"The older snapshot's id, or the start of it. A session's id means its latest."`
+	To    model.SnapshotID `arg:"" name:"b" help:"The newer one."`
+	Names bool             `help:"List the files, without their lines."`
+}
+
+// Run names files as an export does, so that git apply turns the export of A into that of B.
+func (c snapshotDiffCmd) Run(ctx context.Context, a *app) error {
+	diff, err := client.Call(ctx, a.client(), wire.DiffSnapshots, wire.SnapshotPair{From: c.From, To: c.To, NamesOnly: c.Names})
+	if err != nil {
+		return err
+	}
+	if a.JSON {
+		return ui.PrintJSON(a.Console, diff)
+	}
+	var rows [][]string
+	var files []model.FileDiff
+	for _, source := range diff.Sources {
+		dir := strings.TrimPrefix(source.Path, model.WorkspaceRoot+"/")
+		rows = append(rows, []string{string(source.Status), dir, fromTo(source.From.Standing(), source.To.Standing())})
+		for _, file := range source.Files {
+			file.Path = model.Path(path.Join(dir, string(file.Path)))
+			files = append(files, file)
+		}
+		if source.Problem != "" {
+			a.Warnf("the files of %s cannot be compared: %s", dir, source.Problem)
+		}
+	}
+	note, worktree := model.Unchanged, model.Unchanged
+	if diff.Note != nil {
+		note, files = diff.Note.Status, append(files, *diff.Note)
+	}
+	if diff.WorktreeChanged {
+		worktree = model.Changed
+	}
+	a.Table(nil, append(rows,
+		[]string{string(note), "the note"},
+		[]string{string(worktree), "the worktree", fromTo(diff.From.WorktreeStanding(), diff.To.WorktreeStanding())}))
+	if len(files) > 0 {
+		a.Printf("")
+	}
+	err = printFileDiffs(a, files, c.Names)
+	truncated := slices.ContainsFunc(diff.Sources, func(source model.SourceDiff) bool { return source.Truncated })
+	warnIfPartial(a, files, truncated, "export both snapshots, and compare the directories")
+	return err
+}
+
+func fromTo(from, to string) string {
+	if from == to {
+		return from
+	}
+	return from + " → " + to
+}

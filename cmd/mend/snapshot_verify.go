@@ -1,0 +1,84 @@
+package main
+
+import (
+	"context"
+	"os"
+	"path"
+	"slices"
+
+	"mend/internal/drift"
+	"mend/internal/model"
+	"mend/internal/settings"
+	"mend/internal/treecache"
+	"mend/internal/ui"
+	"mend/internal/workspace"
+)
+
+type snapshotVerifyCmd struct {
+	snapshotArg
+	Dir string `arg:"" optional:"" help:"A workspace or an export (default: the session's workspace, if it is on this machine)."`
+}
+
+// Run exits with 1 if the directory has drifted.
+func (c snapshotVerifyCmd) Run(ctx context.Context, a *app) error {
+	snapshot, err := c.find(ctx, a)
+	if err != nil {
+		return err
+	}
+	verifier, err := c.verifier(a, snapshot)
+	if err != nil {
+		return err
+	}
+	report, err := verifier.Verify(ctx, snapshot)
+	if err != nil {
+		return err
+	}
+	if err := ui.Report(a.Console, report, func() { printDrift(a, report) }); err != nil || !report.Drifted {
+		return err
+	}
+	return model.Conflict.Errorf("%s has drifted from snapshot %s", report.Dir, snapshot.ID).
+		WithHint("what the launch received: mend snapshot export %s DIR", snapshot.ID)
+}
+
+func (c snapshotVerifyCmd) verifier(a *app, snapshot model.Snapshot) (drift.Verifier, error) {
+	v, launched := drift.Verifier{Client: a.client(), Dir: c.Dir}, snapshot.Workspace
+	if v.Dir == "" {
+		if launched == nil || !workspace.IsRootOf(snapshot.Session, launched.Root) {
+			return v, model.NotFound.Errorf("session %s has no workspace on this machine", snapshot.Session).
+				WithHint("name the directory: mend snapshot verify %s DIR", snapshot.ID)
+		}
+		v.Dir = launched.Root
+	}
+	if info, err := os.Stat(v.Dir); err != nil || !info.IsDir() {
+		return v, model.Invalid.Errorf("%s is not a directory that can be read", v.Dir).WithHint("give the root of a workspace or of an export")
+	}
+	if launched == nil || launched.Mounts != model.MountsBwrap || !workspace.IsRootOf(snapshot.Session, v.Dir) ||
+		os.Getenv("MEND_SESSION") == string(snapshot.Session) {
+		return v, nil
+	}
+	cache, err := settings.CacheDir()
+	if err != nil {
+		return v, err
+	}
+	v.Mounted, err = treecache.In(cache).Held(workspace.Store{}.RecordFile(snapshot.Session))
+	if err == nil && len(v.Mounted) == 0 && slices.ContainsFunc(snapshot.Sources, func(s model.Received) bool { return s.ReadOnly && s.Delivered() }) {
+		a.Warnf("the session mounted its read-only sources from a cache, and %s does not hold them", cache)
+	}
+	return v, err
+}
+
+func printDrift(a *app, report drift.Report) {
+	var rows [][]string
+	for _, source := range report.Sources {
+		if len(source.Files) == 0 && source.Status != model.Unchanged {
+			rows = append(rows, []string{string(source.Status), source.Path, source.Problem})
+		}
+		for _, file := range source.Files {
+			rows = append(rows, []string{string(file.Status), path.Join(source.Path, file.Path), file.Detail})
+		}
+	}
+	a.Table(nil, rows)
+	if !report.Drifted {
+		a.Printf("%s matches snapshot %s: %s.", report.Dir, report.Snapshot, model.Count(len(report.Sources), "source"))
+	}
+}

@@ -1,0 +1,95 @@
+package model
+
+import (
+	"fmt"
+	"strings"
+
+	"mend/gitstore/object"
+)
+
+// Unchanged is the Status of a source that two launches received alike.
+const Unchanged Status = "unchanged"
+
+// FileDiffs are how two trees differ. The tally counts every file, also those that Files has no room for.
+type FileDiffs struct {
+	Tally
+	Files     []FileDiff `json:"files"`
+	Truncated bool       `json:"truncated"`
+}
+
+// A SnapshotDiff is what turns one launch's context into another's. It lists MaxListing files in all.
+type SnapshotDiff struct {
+	From Snapshot `json:"from"`
+	To   Snapshot `json:"to"`
+	// Sources are those of either launch, by their path.
+	Sources []SourceDiff `json:"sources"`
+	// Note is absent if both launches had the same. Its path is NotePath.
+	Note *FileDiff `json:"note,omitempty"`
+	// WorktreeChanged reports another commit, or uncommitted changes on one side only.
+	WorktreeChanged bool `json:"worktree_changed"`
+}
+
+// NotePath is the note's name where it appears as a file, beside the sources.
+const NotePath Path = "note.md"
+
+// A SourceDiff compares what two launches had at one path of the workspace.
+type SourceDiff struct {
+	Path string `json:"path"`
+	// Status goes by what was received: a source that was left out counts as absent.
+	Status Status `json:"status"`
+	// From and To are absent where the source was not selected.
+	From *Received `json:"from,omitempty"`
+	To   *Received `json:"to,omitempty"`
+	FileDiffs
+	// Problem says why the files cannot be compared.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Delivered reports whether the launch had the source's files. A nil source is one that was not selected.
+func (r *Received) Delivered() bool {
+	return r != nil && r.Delivery != DeliveryLeftOut && r.Delivery != DeliveryFailed
+}
+
+// DeliveredTree returns the zero id for a source that was not delivered.
+func (r *Received) DeliveredTree() object.ID {
+	if !r.Delivered() {
+		return object.ID{}
+	}
+	return r.Tree
+}
+
+// Standing reads as "folder docs at 1a2b3c4d5e, writable".
+func (r *Received) Standing() string {
+	switch {
+	case r == nil:
+		return "not selected"
+	case !r.Delivered():
+		return fmt.Sprintf("%s %s, %s: %s", r.Kind, r.Source, strings.ReplaceAll(string(r.Delivery), "_", " "), r.Reason)
+	}
+	text := fmt.Sprintf("%s %s at %s", r.Kind, r.Source, r.Commit.Short())
+	if r.Upstream != nil {
+		text = fmt.Sprintf("%s %s at %s", r.Kind, r.Source, r.Upstream.Version())
+	}
+	if !r.ReadOnly {
+		text += ", writable"
+	}
+	if r.Purged {
+		text += ", purged"
+	}
+	return text
+}
+
+// WorktreeStanding reads as "1a2b3c4d5e with uncommitted changes".
+func (s Snapshot) WorktreeStanding() string {
+	if s.Workspace == nil {
+		return "not recorded"
+	}
+	text := fmt.Sprintf("%.10s", s.Workspace.Worktree.Commit)
+	if text == "" {
+		text = "no commit"
+	}
+	if s.Workspace.Worktree.Dirty {
+		text += " with uncommitted changes"
+	}
+	return text
+}

@@ -1,0 +1,89 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"mend/internal/model"
+	"mend/internal/search"
+	"mend/internal/wire"
+)
+
+// Search finds paths and lines in the present trees that the caller may read. A source that cannot be read
+// is reported, and does not hide the others.
+func (s *Service) Search(ctx context.Context, who Actor, req wire.SearchRequest) (model.Found, error) {
+	query := search.Query{Text: req.Text, MatchCase: req.MatchCase, Limit: cmp.Or(req.Limit, model.DefaultSearchResults)}
+	if err := req.Text.Check(); err != nil {
+		return model.Found{}, err
+	}
+	if query.Limit < 1 || query.Limit > model.MaxSearchResults {
+		return model.Found{}, model.Invalid.Errorf("a search gives from 1 to %s", model.Count(model.MaxSearchResults, "result"))
+	}
+	sources, err := s.searched(ctx, who, req)
+	if err != nil {
+		return model.Found{}, err
+	}
+	timed, cancel := context.WithTimeoutCause(ctx, model.MaxSearchTime,
+		model.OverLimit.Errorf("the search stopped here, at its limit of %s", model.MaxSearchTime).WithHint("narrow it to one kind, or one name"))
+	defer cancel()
+	found := model.Found{Files: []model.FoundFile{}, Problems: []model.SearchProblem{}}
+	for _, src := range sources {
+		err := src.search(timed, query, &found)
+		if failure := s.Explain(ctx, "search", err); failure != nil {
+			found.Problems = append(found.Problems, model.SearchProblem{SourceRef: src.Ref(), Message: failure.Message, Hint: failure.Hint})
+		}
+		if found.Truncated || err != nil && timed.Err() != nil {
+			break
+		}
+	}
+	return found, ctx.Err()
+}
+
+// searched returns the sources that a request covers, each through the reader check.
+func (s *Service) searched(ctx context.Context, who Actor, req wire.SearchRequest) (sources []source, _ error) {
+	kinds := model.SearchedKinds()
+	if req.Kind != "" {
+		if !slices.Contains(kinds, req.Kind) {
+			return nil, model.Invalid.Errorf("%q is not a kind that is searched", model.Shorten(string(req.Kind), model.MaxNameLength)).
+				WithHint("the kinds are %s", model.And(kinds))
+		}
+		kinds = []model.Kind{req.Kind}
+	}
+	for _, kind := range kinds {
+		rows, err := s.db.LiveSources(ctx, who.org, kind)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			if req.In != "" && row.Name != req.In {
+				continue
+			}
+			switch src, err := s.findSource(ctx, s.db.Queries, who, row.Ref()); model.KindOf(err) {
+			case "":
+				sources = append(sources, src)
+			case model.NotFound, model.Forbidden:
+			default:
+				return nil, err
+			}
+		}
+	}
+	if req.In != "" && len(sources) == 0 {
+		return nil, model.NotFound.Errorf("no %s is named %q", cmp.Or(req.Kind, "folder, reference, item or handoff"), req.In).
+			WithHint("mend %s list", cmp.Or(req.Kind, model.Folder))
+	}
+	return sources, nil
+}
+
+func (src source) search(ctx context.Context, query search.Query, found *model.Found) error {
+	reader, head, err := src.open()
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	tree := search.Tree{SourceRef: src.Ref(), Store: reader, ID: head.Tree}
+	if src.policy().MaxFiles == 1 {
+		tree.Title = src.Description
+	}
+	return query.Run(ctx, tree, found)
+}

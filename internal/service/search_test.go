@@ -1,0 +1,105 @@
+package service_test
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"mend/internal/model"
+	"mend/internal/service/servicetest"
+	"mend/internal/testenv"
+	"mend/internal/wire"
+)
+
+func searchResults(found model.Found) (results []string) {
+	for _, file := range found.Files {
+		if file.NameMatches {
+			results = append(results, fmt.Sprintf("%s/%s", file.Name, file.Path))
+		}
+		for _, line := range file.Lines {
+			results = append(results, fmt.Sprintf("%s/%s:%d:%s", file.Name, file.Path, line.Number, line.Text))
+		}
+	}
+	return results
+}
+
+func TestSearchReadsFilesAsPeopleSaveThem(t *testing.T) {
+	s := servicetest.Start(t)
+	s.Fill("docs", servicetest.Files{
+		"bom": "\ufeffKey\r\n", "copy": "\ufeffKey\r\n", "latin": "caf\xe9 key", "wide": "\xff\xfe\n\x00k\x00e\x00y\x00",
+		"key.bin": "\x00\x00\x00key", "late.bin": strings.Repeat("key\n", 50_000) + "\x00", "empty": "",
+	})
+	got := searchResults(testenv.Must(s.Search(t.Context(), s.Owner.Actor, wire.SearchRequest{Text: "KEY"}))(t))
+	want := []string{"docs/bom:1:Key", "docs/copy:1:Key", "docs/key.bin", "docs/latin:1:caf\ufffd key", "docs/wide:2:key"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestALimitGivesTheFirstResults(t *testing.T) {
+	s := servicetest.Start(t)
+	files := servicetest.Files{}
+	for i := range 20 {
+		files[model.Path(fmt.Sprintf("%02d-%s", i, []string{"hit", "miss"}[i%2]))] = strings.Repeat("hit\n", i%3) + fmt.Sprint(i%8)
+	}
+	s.Fill("a", files)
+	s.Fill("b", files)
+	all := searchResults(testenv.Must(s.Search(t.Context(), s.Owner.Actor, wire.SearchRequest{Text: "hit"}))(t))
+	if len(all) != 2*(10+19) {
+		t.Fatalf("got %d results: %q", len(all), all)
+	}
+	for limit := 1; limit <= len(all); limit++ {
+		found := testenv.Must(s.Search(t.Context(), s.Owner.Actor, wire.SearchRequest{Text: "hit", Limit: limit}))(t)
+		if got := searchResults(found); !slices.Equal(got, all[:limit]) || found.Results != limit || found.Truncated != (limit < len(all)) {
+			t.Errorf("limit %d: got %q, truncated: %v", limit, got, found.Truncated)
+		}
+	}
+}
+
+func TestADamagedSourceDoesNotHideTheOthersFromASearch(t *testing.T) {
+	s := servicetest.Start(t)
+	s.Fill("broken", servicetest.Files{"a": "key"})
+	s.Fill("sound", servicetest.Files{"a": "key"})
+	packs := filepath.Join(s.Config.Data.Store(), string(servicetest.Org), "folders", "broken.git", "objects", "pack")
+	testenv.Check(t, os.Rename(packs, packs+".aside"))
+	testenv.Check(t, os.Mkdir(packs, 0o700))
+	found, err := s.Search(t.Context(), s.Owner.Actor, wire.SearchRequest{Text: "key"})
+	testenv.Check(t, os.Remove(packs))
+	testenv.Check(t, os.Rename(packs+".aside", packs))
+	if err != nil || !slices.Equal(searchResults(found), []string{"sound/a:1:key"}) ||
+		len(found.Problems) != 1 || found.Problems[0].Name != "broken" || !strings.Contains(found.Problems[0].Message, "damaged") {
+		t.Errorf("got %+v, %v", found, err)
+	}
+}
+
+// BenchmarkSearch searches the Go toolchain's src. Nothing is kept between searches, so each is as the first.
+func BenchmarkSearch(b *testing.B) {
+	root := strings.TrimSpace(string(testenv.Must(exec.Command("go", "env", "GOROOT").Output())(b)))
+	src, files := os.DirFS(filepath.Join(root, "src")), servicetest.Files{}
+	testenv.Check(b, fs.WalkDir(src, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		content, err := fs.ReadFile(src, path)
+		if _, skip := model.Folder.Policy().SkipFile(model.Path(path), model.Size(len(content))); skip == "" {
+			files[model.Path(path)] = string(content)
+		}
+		return err
+	}))
+	s := servicetest.Start(b)
+	size := s.Fill("go", files).Bytes
+	b.Logf("%s, %s", model.Count(len(files), "file"), size)
+	for _, text := range []model.SearchText{"text that is nowhere", "ErrDeadlineExceeded", "func"} {
+		b.Run(string(text), func(b *testing.B) {
+			for b.Loop() {
+				found := testenv.Must(s.Search(b.Context(), s.Owner.Actor, wire.SearchRequest{Text: text}))(b)
+				b.ReportMetric(float64(found.Results), "results")
+			}
+		})
+	}
+}

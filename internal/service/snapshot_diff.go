@@ -1,0 +1,128 @@
+package service
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"mend/gitstore"
+	"mend/gitstore/object"
+	"mend/internal/model"
+	"mend/internal/wire"
+)
+
+// DiffSnapshots compares what two launches received. Every member may, since they may read both.
+func (s *Service) DiffSnapshots(ctx context.Context, who Actor, req wire.SnapshotPair) (diff model.SnapshotDiff, err error) {
+	if diff.From, err = s.snapshotOrLatest(ctx, who, req.From); err != nil {
+		return model.SnapshotDiff{}, err
+	}
+	if diff.To, err = s.snapshotOrLatest(ctx, who, req.To); err != nil {
+		return model.SnapshotDiff{}, err
+	}
+	diff.WorktreeChanged = diff.From.WorktreeStanding() != diff.To.WorktreeStanding()
+	differ := &lineDiffer{namesOnly: req.NamesOnly}
+	if diff.Note, err = differ.notes(diff.From.Note, diff.To.Note); err != nil {
+		return model.SnapshotDiff{}, err
+	}
+	diff.Sources, err = each(pairSources(diff.From, diff.To), func(pair model.SourceDiff) (model.SourceDiff, error) {
+		files, err := s.diffReceived(ctx, who, differ, pair)
+		if kind := model.KindOf(err); kind == model.NotFound || kind == model.Damaged {
+			pair.Problem, err = s.Explain(ctx, "snapshot diff", err).Message, nil
+		} else {
+			pair.FileDiffs = files
+		}
+		return pair, err
+	})
+	return diff, err
+}
+
+func (s *Service) snapshotOrLatest(ctx context.Context, who Actor, id model.SnapshotID) (model.Snapshot, error) {
+	snapshot, err := s.ShowSnapshot(ctx, who, wire.SnapshotRef{Snapshot: id})
+	if model.KindOf(err) != model.NotFound {
+		return snapshot, err
+	}
+	session, sessionErr := s.findSession(ctx, who, model.SessionID(id))
+	if model.KindOf(sessionErr) == model.NotFound {
+		return snapshot, err
+	} else if sessionErr != nil {
+		return snapshot, sessionErr
+	}
+	return s.ShowSnapshot(ctx, who, wire.SnapshotRef{Snapshot: session.Latest})
+}
+
+// pairSources goes by where a source landed, which is how an agent knew it.
+func pairSources(from, to model.Snapshot) []model.SourceDiff {
+	byPath := map[string]model.SourceDiff{}
+	for _, before := range from.Sources {
+		byPath[before.Path] = model.SourceDiff{From: &before}
+	}
+	for _, after := range to.Sources {
+		byPath[after.Path] = model.SourceDiff{From: byPath[after.Path].From, To: &after}
+	}
+	var pairs []model.SourceDiff
+	for _, path := range slices.Sorted(maps.Keys(byPath)) {
+		pair := byPath[path]
+		pair.Path, pair.Status, pair.Files = path, statusOf(pair.From, pair.To), []model.FileDiff{}
+		pairs = append(pairs, pair)
+	}
+	return pairs
+}
+
+func statusOf(from, to *model.Received) model.Status {
+	switch {
+	case !from.Delivered() && !to.Delivered():
+		return model.Unchanged
+	case !from.Delivered():
+		return model.Added
+	case !to.Delivered():
+		return model.Removed
+	case from.Tree != to.Tree || from.ReadOnly != to.ReadOnly || from.Source != to.Source:
+		return model.Changed
+	default:
+		return model.Unchanged
+	}
+}
+
+func (s *Service) diffReceived(ctx context.Context, who Actor, differ *lineDiffer, pair model.SourceDiff) (model.FileDiffs, error) {
+	from, to := pair.From.DeliveredTree(), pair.To.DeliveredTree()
+	if from == to {
+		return pair.FileDiffs, nil
+	}
+	var readers []*gitstore.Reader
+	for _, side := range []*model.Received{pair.From, pair.To} {
+		if !side.Delivered() {
+			continue
+		}
+		content, err := s.OpenContent(ctx, who, wire.ContentRef{Key: side.Key})
+		if err != nil {
+			return model.FileDiffs{}, err
+		}
+		defer content.Close()
+		readers = append(readers, content.reader)
+	}
+	differ.reader = gitstore.Assemble(readers[0], readers[1:]...).Reader
+	return differ.trees(ctx, from, to, "")
+}
+
+// notes compares two notes as the files that an export makes of them. It returns nil if they are the same.
+func (d *lineDiffer) notes(before, after string) (_ *model.FileDiff, err error) {
+	if before == after {
+		return nil, nil
+	}
+	node := func(text string) object.Node {
+		if text == "" {
+			return object.Node{}
+		}
+		return object.Node{Mode: object.ModeFile, ID: object.Hash(object.TypeBlob, []byte(text))}
+	}
+	file := &model.FileDiff{Change: model.Change{Status: model.Changed, Path: model.NotePath, Node: node(after)}, Before: node(before)}
+	if before == "" {
+		file.Status = model.Added
+	} else if after == "" {
+		file.Status = model.Removed
+	}
+	if !d.namesOnly {
+		file.Hunks, file.Omitted, err = d.hunks(before, after)
+	}
+	return file, err
+}

@@ -1,0 +1,31 @@
+package service_test
+
+import (
+	"testing"
+
+	"mend/internal/model"
+	"mend/internal/service/servicetest"
+	"mend/internal/testenv"
+	"mend/internal/wire"
+)
+
+func TestAPageOfReceivedFilesStartsAfterAnyPath(t *testing.T) {
+	s := servicetest.Start(t)
+	ctx, ada := t.Context(), s.Owner.Actor
+	ordered, files := []model.Path{"a-b/x", "a.txt", "a/b.txt", "a/b/x", "a/c", "a0"}, servicetest.Files{}
+	for _, path := range ordered {
+		files[path] = string(path)
+	}
+	s.Fill("docs", files)
+	testenv.Must(s.CreateProject(ctx, ada, wire.ProjectSettings{Project: "api"}))(t)
+	testenv.Must(s.Select(ctx, ada, wire.Selection{Project: "api", Source: servicetest.Folder("docs")}))(t)
+	key := testenv.Must(s.PlanSession(ctx, ada, wire.ProjectRef{Project: "api"}))(t).Sources[0].Key
+	for i, after := range ordered {
+		page := testenv.Must(s.ListReceived(ctx, ada, wire.ReceivedPage{Key: key, After: after}))(t)
+		for j, path := range ordered {
+			if _, listed := page.Files[path]; listed != (j > i) {
+				t.Errorf("after %s, %s is listed: %v", after, path, listed)
+			}
+		}
+	}
+}
