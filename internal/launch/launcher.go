@@ -8,6 +8,7 @@ import (
 
 	"mend/internal/client"
 	"mend/internal/disk"
+	"mend/internal/redact"
 	"mend/internal/settings"
 	"mend/internal/supervisor"
 	"mend/internal/treecache"
@@ -22,12 +23,14 @@ type Launcher struct {
 	store   workspace.Store
 	cache   treecache.Cache
 	outbox  supervisor.Outbox
+	// secrets are kept out of all that a launch reports. A launch adds each value that it gives its command.
+	secrets *redact.Secrets
 	// ownDirs are Mend's, which a command with mounts does not see.
 	ownDirs []string
 }
 
 // New returns a Launcher for the directories that the environment names. It first sends the server any
-// ends that earlier launches could not.
+// records that earlier launches could not.
 func New(ctx context.Context, server *client.Client, console *ui.Console) (*Launcher, error) {
 	state, err := realDir(settings.StateDir)
 	if err != nil {
@@ -38,7 +41,7 @@ func New(ctx context.Context, server *client.Client, console *ui.Console) (*Laun
 		return nil, err
 	}
 	l := &Launcher{
-		server: server, console: console, store: workspace.Store{Dir: state}, outbox: outboxIn(state),
+		server: server, console: console, store: workspace.Store{Dir: state}, outbox: outboxIn(state), secrets: new(redact.Secrets),
 		cache:   treecache.Cache{Dir: filepath.Join(cache, "trees"), Limit: treecache.DefaultLimit},
 		ownDirs: []string{state, cache},
 	}
@@ -51,7 +54,7 @@ func New(ctx context.Context, server *client.Client, console *ui.Console) (*Laun
 	return l, l.outbox.Flush(ctx, server)
 }
 
-// CatchUp sends the server any ends that earlier launches could not, so that what it reports is current.
+// CatchUp sends the server any records that earlier launches could not, so that what it reports is current.
 func CatchUp(ctx context.Context, server *client.Client) error {
 	if state, err := settings.StateDir(); err == nil {
 		return outboxIn(state).Flush(ctx, server)

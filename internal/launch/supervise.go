@@ -16,25 +16,33 @@ const endTimeout = 3 * time.Second
 
 func (l *launch) supervise(ctx context.Context, command supervisor.Command, signals <-chan os.Signal) (int, error) {
 	l.announce()
+	l.secrets.AddEnv(command.Env)
+	witness := l.witness(ctx)
 	running, stop := context.WithCancel(ctx)
 	go supervisor.Attach(running, l.server, l.plan.Snapshot)
-	go l.socket.Serve(running, l.server)
+	go l.socket.Serve(running, l.server, wire.HandoffNotes.Handle(witness.takeNotes))
 	status, err := command.Run(signals)
 	stop()
 	if err != nil {
 		status = Status(err)
 	}
-	if err := l.end(ctx, status); err != nil {
-		l.console.Warnf("the server has not heard that session %s ended: %v", l.plan.Session, err)
+	unheard := l.end(ctx, status)
+	if unheard != nil {
+		l.console.Warnf("the server has not heard that session %s ended: %v", l.plan.Session, unheard)
 		l.console.Hintf("the next mend session command will tell it")
 	}
+	witness.handOff(ctx, unheard == nil)
 	return status, err
 }
 
 func (l *launch) end(ctx context.Context, status int) error {
+	return l.report(ctx, supervisor.NewRecord(l.plan.Snapshot, wire.EndLaunch, wire.End{Snapshot: l.plan.Snapshot, ExitCode: status, At: time.Now()}))
+}
+
+func (l *launch) report(ctx context.Context, record supervisor.Record) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, endTimeout, model.Unavailable.Errorf("it does not answer"))
 	defer cancel()
-	return l.outbox.Report(ctx, l.server, wire.End{Snapshot: l.plan.Snapshot, ExitCode: status, At: time.Now()})
+	return l.outbox.Report(ctx, l.server, record)
 }
 
 // abandon undoes a launch whose command never started, so nothing in it is anyone's work.

@@ -55,9 +55,9 @@ func ParseHandoffText(text string) (HandoffText, error) {
 	case Size(len(text)) > MaxHandoffSize:
 		return "", OverLimit.Errorf("the handoff is over the limit of %s", MaxHandoffSize).WithHint("shorten it, and keep long material in a folder")
 	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
-		return "", Invalid.Errorf("the handoff is not UTF-8 text").WithHint("save it as UTF-8")
+		return "", Invalid.Errorf("the text is not UTF-8").WithHint("save it as UTF-8")
 	case strings.TrimSpace(text) == "":
-		return "", Invalid.Errorf("the handoff is empty").WithHint("mend handoff rm ID removes one")
+		return "", Invalid.Errorf("the text is empty, so nothing was changed")
 	}
 	return HandoffText(text), nil
 }

@@ -49,16 +49,16 @@ func (s *Socket) Close() error {
 	return errors.Join(s.listener.Close(), os.RemoveAll(filepath.Dir(s.Path)))
 }
 
-// Serve relays the operations that a session may use. They only read: the server would grant an agent
-// everything that it grants the agent's person.
-func (s *Socket) Serve(ctx context.Context, server *client.Client) {
+// Serve answers the supervisor's own routes, and relays the operations that a session may use. Those only
+// read: the server would grant an agent everything that it grants the agent's person.
+func (s *Socket) Serve(ctx context.Context, server *client.Client, own ...wire.Route) {
 	answerer := wire.Server{
-		Routes: []wire.Route{
+		Routes: append([]wire.Route{
 			relay(server, wire.Whoami),
 			relay(server, wire.ListSources), relay(server, wire.ShowSource), relay(server, wire.ListFiles),
 			relay(server, wire.ListProjects), relay(server, wire.ShowProject),
 			relay(server, wire.ListSessions), relay(server, wire.ShowSession), relay(server, wire.ShowSnapshot),
-		},
+		}, own...),
 		Unknown: func(wire.OpName) error {
 			return model.Forbidden.Errorf("this command is not available inside a session").
 				WithHint("run the command in a terminal outside the session")
@@ -82,12 +82,7 @@ func relay[Req, Reply any](server *client.Client, op wire.Op[Req, Reply]) wire.R
 	return op.Handle(func(ctx context.Context, req Req) (Reply, error) {
 		ctx, cancel := context.WithTimeoutCause(ctx, relayTimeout, errNoAnswer)
 		defer cancel()
-		reply, err := client.Call(ctx, server, op, req)
-		if errors.Is(err, wire.ErrCut) {
-			// The stream may have died long ago, with a server that is back. Reading twice is harmless.
-			return client.Call(ctx, server, op, req)
-		}
-		return reply, err
+		return callTwice(ctx, server, op, req)
 	})
 }
 

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"mend/internal/client"
+	"mend/internal/model"
+	"mend/internal/ui"
+	"mend/internal/wire"
+)
+
+type handoffSaveCmd struct {
+	handoffArg
+	File string `placeholder:"FILE" help:"Take the text from this file, or from stdin for -."`
+}
+
+func (c handoffSaveCmd) Run(ctx context.Context, a *app) error {
+	h, err := c.find(ctx, a)
+	if err != nil {
+		return err
+	}
+	return storeHandoff(ctx, a, h, c.File, wire.HandoffEdit{Save: true})
+}
+
+type handoffEditCmd struct {
+	handoffArg
+	File string `placeholder:"FILE" help:"Take the text from this file, or from stdin for -, and open no editor."`
+	Save bool   `help:"Also save a draft, for the organization to see."`
+}
+
+func (c handoffEditCmd) Run(ctx context.Context, a *app) error {
+	h, err := c.read(ctx, a)
+	if err != nil {
+		return err
+	}
+	edit := wire.HandoffEdit{Save: c.Save}
+	if c.File != "" || !h.Editable {
+		// The server words the refusal, before anyone has typed anything.
+		return storeHandoff(ctx, a, h, c.File, edit)
+	}
+	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"))
+	if editor == "" && !a.Interactive() {
+		return model.Invalid.Errorf("there is no terminal, and neither VISUAL nor EDITOR is set").WithHint("mend handoff edit %s --file FILE", h.ID)
+	}
+	dir, err := os.MkdirTemp("", "mend-handoff-")
+	if err != nil {
+		return err
+	}
+	file := filepath.Join(dir, string(h.ID)+".md")
+	if err = os.WriteFile(file, []byte(h.Text), 0o600); err == nil {
+		a.close() // the server may not wait as long as the editor does
+		err = runEditor(a, cmp.Or(editor, "vi"), file)
+	}
+	if err == nil {
+		edit.Base = h.Version
+		err = storeHandoff(ctx, a, h, file, edit)
+	}
+	if left, readErr := os.ReadFile(file); err != nil && readErr == nil && len(left) > 0 && string(left) != string(h.Text) {
+		a.Fail(err)
+		a.Hintf("your text is kept; to store it in place of what is there: mend handoff edit %s --file %s", h.ID, ui.ShellWord(file))
+		return exitStatus(exitFailure)
+	}
+	return errors.Join(err, os.RemoveAll(dir))
+}
+
+// runEditor gives the editor's command to the shell, as git does, so that it may have arguments.
+func runEditor(a *app, editor, file string) error {
+	cmd := exec.Command("sh", "-c", editor+` "$@"`, editor, file)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = a.In, a.Out, a.Err
+	if !ui.IsTerminal(a.Out) {
+		cmd.Stdout = a.Err
+	}
+	// The keyboard's signals are the editor's.
+	ignored := make(chan os.Signal, 1)
+	signal.Notify(ignored, syscall.SIGINT, syscall.SIGQUIT)
+	defer signal.Stop(ignored)
+	if err := cmd.Run(); err != nil {
+		return model.Invalid.Errorf("the editor %q failed (%v); nothing was changed", editor, err).WithHint("set VISUAL or EDITOR to one that works")
+	}
+	return nil
+}
+
+// storeHandoff sends an edit with the text of a file, if one is named.
+func storeHandoff(ctx context.Context, a *app, before model.HandoffRecord, file string, edit wire.HandoffEdit) error {
+	if edit.ID = before.ID; file != "" {
+		text, err := readMarkdown(a, file)
+		if err != nil {
+			return err
+		}
+		edit.Text = new(string(text))
+	}
+	h, err := client.Call(ctx, a.client(), wire.EditHandoff, edit)
+	if err != nil {
+		return err
+	}
+	return ui.Report(a.Console, h, func() {
+		switch {
+		case h.State == model.HandoffDraft:
+			a.Printf("Kept the draft of %s, which only you can see.", h.Ref())
+			a.Hintf("mend handoff save %s", h.ID)
+		case h.Version == before.Version:
+			a.Printf("Nothing changed: %s is saved as it was.", h.Ref())
+		default:
+			a.Printf("Saved %s: %s", h.Ref(), h.Title)
+			a.Hintf("to continue from it: mend session run %s --handoff %s -- COMMAND", h.Project, h.ID)
+		}
+	})
+}
+
+// readMarkdown reads a file, or stdin for "-".
+func readMarkdown(a *app, file string) (model.HandoffText, error) {
+	in := a.In
+	if file != "-" {
+		opened, err := os.Open(file)
+		if err != nil {
+			return "", err
+		}
+		defer opened.Close()
+		in = opened
+	}
+	// Twice the limit leaves room for CRLF.
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), 2*int64(model.MaxHandoffSize)+2))
+	if err != nil {
+		return "", err
+	}
+	return model.ParseHandoffText(string(text))
+}

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"context"
+	"os"
+
+	"mend/internal/handoff"
+	"mend/internal/model"
+	"mend/internal/settings"
+	"mend/internal/ui"
+	"mend/internal/wire"
+)
+
+type handoffWriteCmd struct {
+	File string `arg:"" optional:"" help:"A Markdown file, or - for stdin, which is also read when nothing else is given."`
+
+	Title    string   `placeholder:"TEXT" help:"A few words to find the handoff by."`
+	Goal     string   `placeholder:"TEXT" help:"What the work is for."`
+	Decision []string `placeholder:"TEXT" sep:"none" help:"Something that was decided, and why. Can be repeated."`
+	Check    []string `placeholder:"TEXT" sep:"none" help:"A check that was run, and what it showed. Can be repeated."`
+	Question []string `placeholder:"TEXT" sep:"none" help:"Something that is still open. Can be repeated."`
+	Next     string   `placeholder:"TEXT" help:"What to do next."`
+}
+
+func (handoffWriteCmd) Help() string {
+	return `Markdown may have any of the headings Goal, Decisions, Files changed, Commands and checks run, Open questions ` +
+		`and Next step. Write as often as you like: a new title, goal or next step replaces the last, and the rest adds up. ` +
+		`Mend lists changed files and commands by itself.`
+}
+
+func (c handoffWriteCmd) Run(ctx context.Context, a *app) error {
+	if os.Getenv(settings.SupervisorEnv) == "" {
+		return model.Invalid.Errorf("this command works only inside a session").WithHint("mend handoff edit ID changes the handoff of one that has ended")
+	}
+	text := handoff.Under(handoff.Title, c.Title) + handoff.Under(handoff.Goal, c.Goal) + handoff.Under(handoff.Decisions, c.Decision...) +
+		handoff.Under(handoff.Commands, c.Check...) + handoff.Under(handoff.Questions, c.Question...) + handoff.Under(handoff.Next, c.Next)
+	if text == "" && c.File == "" {
+		if c.File = "-"; ui.IsTerminal(a.In) {
+			return model.Invalid.Errorf("there is nothing to write").WithHint("mend handoff write --help")
+		}
+	}
+	if c.File != "" {
+		markdown, err := readMarkdown(a, c.File)
+		if err != nil {
+			return err
+		}
+		// The heading keeps what comes before the file's first from joining the last flag.
+		text += "## " + string(handoff.Other) + "\n" + string(markdown)
+	}
+	return report(ctx, a, wire.HandoffNotes, wire.Notes{Text: text}, func(taken wire.NotesTaken) {
+		a.Printf("Noted for this session's handoff: %s.", model.And(taken.Sections))
+	})
+}

@@ -1,0 +1,111 @@
+// Package redact takes the values of known secrets out of text. It guesses at no others.
+package redact
+
+import (
+	"encoding/json"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const (
+	// Mark stands where a secret was.
+	Mark = "[redacted]"
+	// minLength keeps a value such as "1" or "true" from blanking ordinary words.
+	minLength = 6
+	// minLineLength does the same for the single lines of a value that has several.
+	minLineLength = 16
+)
+
+var secretName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|(API|ACCESS|PRIVATE|SECRET)KEY|_PWD)(_|\d|$)|(^|_)(KEYS?|PASS|PAT|AUTH|AUTHORIZATION|COOKIE|DSN|WEBHOOK)(_|\d|$)`)
+})
+
+// SecretName reports whether a variable's name suggests that its value is a secret, and not where to find one.
+func SecretName(name string) bool {
+	name = strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(name))
+	last := name[strings.LastIndex(name, "_")+1:]
+	return secretName().MatchString(name) && !slices.Contains([]string{"FILE", "PATH", "DIR", "SOCK"}, last)
+}
+
+// Secrets is a set of values, which starts empty. It is safe for concurrent use.
+type Secrets struct {
+	mu    sync.Mutex
+	forms []string
+}
+
+// AddEnv adds the values of the variables that have a SecretName, and the password of any URL among the others.
+func (s *Secrets) AddEnv(env []string) {
+	for _, setting := range env {
+		name, value, _ := strings.Cut(setting, "=")
+		if SecretName(name) {
+			s.Add(value)
+		}
+		if address, err := url.Parse(value); err == nil {
+			password, _ := address.User.Password()
+			s.Add(password)
+		}
+	}
+}
+
+// Add adds values, each also as it reads inside a JSON string, a URL and a shell's single quotes.
+func (s *Secrets) Add(values ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, value := range values {
+		if value = strings.TrimSpace(value); len(value) < minLength {
+			continue
+		}
+		forms := []string{
+			value, inJSON(value, true), inJSON(value, false), url.QueryEscape(value), url.User(value).String(), strings.ReplaceAll(value, "'", `'\''`),
+		}
+		for line := range strings.Lines(value) {
+			if line = strings.TrimSpace(line); len(line) >= minLineLength {
+				forms = append(forms, line)
+			}
+		}
+		s.forms = append(s.forms, forms...)
+	}
+	slices.Sort(s.forms)
+	s.forms = slices.Compact(s.forms)
+}
+
+func inJSON(value string, escapeHTML bool) string {
+	var quoted strings.Builder
+	out := json.NewEncoder(&quoted)
+	out.SetEscapeHTML(escapeHTML)
+	_ = out.Encode(value) // any string can be encoded
+	return strings.TrimSuffix(quoted.String()[1:], "\"\n")
+}
+
+// Redact returns text with a Mark for each run of secrets. Call it before shortening the text, which could
+// leave a part of one that no longer matches.
+func (s *Secrets) Redact(text string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// Replacing one secret at a time would leave the rest of another that overlaps it.
+	hidden := make([]bool, len(text))
+	for _, form := range s.forms {
+		for from, done := 0, 0; ; from++ {
+			at := strings.Index(text[from:], form)
+			if at < 0 {
+				break
+			}
+			from += at
+			for done = max(done, from); done < from+len(form); done++ {
+				hidden[done] = true
+			}
+		}
+	}
+	var out strings.Builder
+	for i, hide := range hidden {
+		if !hide {
+			out.WriteByte(text[i])
+		} else if i == 0 || !hidden[i-1] {
+			out.WriteString(Mark)
+		}
+	}
+	return out.String()
+}

@@ -1,0 +1,140 @@
+package supervisor
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"mend/internal/client"
+	"mend/internal/model"
+	"mend/internal/wire"
+)
+
+// keepRefused is how long a record waits for its own server while others do not know its launch.
+const keepRefused = 30 * 24 * time.Hour
+
+// A Record is a request about a launch that can wait. Its operation must take a repeat as nothing new.
+type Record struct {
+	Launch model.SnapshotID `json:"snapshot"`
+	At     time.Time        `json:"at"`
+	Op     wire.OpName      `json:"op"`
+	Body   json.RawMessage  `json:"body"`
+	// file is where it is kept.
+	file string
+}
+
+// NewRecord returns the record of a request.
+func NewRecord[Req, Reply any](launch model.SnapshotID, op wire.Op[Req, Reply], req Req) Record {
+	body, _ := json.Marshal(req) // every request is plain data
+	return Record{Launch: launch, At: time.Now(), Op: op.Name, Body: body}
+}
+
+func (r Record) send(ctx context.Context, server *client.Client) error {
+	_, err := callTwice(ctx, server, wire.Op[json.RawMessage, json.RawMessage]{Name: r.Op}, r.Body)
+	if err == nil && r.file != "" {
+		_ = os.Remove(r.file) // a repeat changes nothing
+	}
+	return err
+}
+
+// callTwice tries a new stream after one that was cut, which may have died long ago, with a server that is back.
+func callTwice[Req, Reply any](ctx context.Context, server *client.Client, op wire.Op[Req, Reply], req Req) (Reply, error) {
+	reply, err := client.Call(ctx, server, op, req)
+	if errors.Is(err, wire.ErrCut) {
+		return client.Call(ctx, server, op, req)
+	}
+	return reply, err
+}
+
+// holdsBack reports whether a launch's later records must wait for one that failed. They need not for one
+// that will never be taken.
+func holdsBack(err error) bool {
+	return err != nil && !slices.Contains([]model.ErrorKind{model.Invalid, model.OverLimit, model.Conflict}, model.KindOf(err))
+}
+
+// An Outbox is a directory of records that no server has acknowledged. Processes may share it.
+type Outbox struct{ Dir string }
+
+// Keep leaves a record for Flush.
+func (o Outbox) Keep(record Record) error {
+	_, err := o.keep(record)
+	return err
+}
+
+func (o Outbox) keep(record Record) (file string, err error) {
+	text, err := json.Marshal(record)
+	if err := errors.Join(err, os.MkdirAll(o.Dir, 0o700)); err != nil {
+		return "", err
+	}
+	file = filepath.Join(o.Dir, fmt.Sprintf("%020d-%s.json", record.At.UnixNano(), model.NewID[string]()))
+	return file, renameio.WriteFile(file, text, 0o600, renameio.WithTempDir(o.Dir))
+}
+
+// waiting returns the records, oldest first.
+func (o Outbox) waiting() (records []Record) {
+	entries, _ := os.ReadDir(o.Dir) // most often there is none
+	for _, entry := range entries {
+		record := Record{file: filepath.Join(o.Dir, entry.Name())}
+		text, err := os.ReadFile(record.file)
+		if err != nil || filepath.Ext(record.file) != ".json" || json.Unmarshal(text, &record) != nil {
+			continue
+		}
+		// An earlier version kept only ends, each as its bare request.
+		if record.Op == "" {
+			record.Op, record.Body = wire.EndLaunch.Name, text
+		}
+		records = append(records, record)
+	}
+	return records
+}
+
+// Report sends a record after any of its launch that still wait, and keeps it for Flush if that fails before ctx ends.
+func (o Outbox) Report(ctx context.Context, server *client.Client, record Record) error {
+	earlier := o.waiting()
+	var keepErr error
+	record.file, keepErr = o.keep(record)
+	for _, each := range earlier {
+		if each.Launch != record.Launch {
+			continue
+		}
+		if err := each.send(ctx, server); holdsBack(err) {
+			return errors.Join(err, keepErr)
+		}
+	}
+	if err := record.send(ctx, server); err != nil {
+		return errors.Join(err, keepErr)
+	}
+	return nil
+}
+
+// Flush sends what it can, in order. It fails only if the server cannot be reached.
+func (o Outbox) Flush(ctx context.Context, server *client.Client) error {
+	blocked := map[model.SnapshotID]error{}
+	for _, record := range o.waiting() {
+		err, asked := blocked[record.Launch]
+		if !asked {
+			// The login may have changed, and a server that does not know the launch is not to see its records.
+			_, err = callTwice(ctx, server, wire.ShowSnapshot, wire.SnapshotRef{Snapshot: record.Launch})
+			blocked[record.Launch] = err
+		}
+		if err == nil {
+			if err = record.send(ctx, server); holdsBack(err) {
+				blocked[record.Launch] = err
+			}
+		}
+		if model.KindOf(err) == model.Unavailable {
+			return err
+		}
+		if err != nil && time.Since(record.At) > keepRefused {
+			_ = os.Remove(record.file) // the next Flush tries again
+		}
+	}
+	return nil
+}

@@ -1,0 +1,145 @@
+package worktree
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// maxCommits is how many of the newest commits Changes names.
+const maxCommits = 50
+
+// A Mark is how a checkout stood at one time.
+type Mark struct {
+	dir string
+	// commit is empty before the first.
+	commit, branch string
+	uncommitted    map[string]uncommitted
+}
+
+// uncommitted is a file's state as a word, and enough of its inode to tell that it has not been touched.
+type uncommitted struct {
+	state          string
+	size, modified int64
+}
+
+// Changes are what has become of a checkout since a Mark.
+type Changes struct {
+	// From and To are commits, and either is empty before the first.
+	From, To, Branch string
+	// Commits are the newest that were added, each as its short id and subject.
+	Commits []string
+	Files   []FileChange
+	// WasDirty reports that there were uncommitted changes at the Mark.
+	WasDirty bool
+}
+
+// A FileChange has words such as "added" for what commits did to a file, and for what is not committed.
+type FileChange struct {
+	Path                   string
+	Committed, Uncommitted string
+	// Earlier reports that the file was so at the Mark, and has not been touched since.
+	Earlier bool
+}
+
+// Any reports whether anything has happened since the Mark.
+func (c Changes) Any() bool {
+	return c.From != c.To || slices.ContainsFunc(c.Files, func(f FileChange) bool { return !f.Earlier })
+}
+
+// MarkNow returns how the checkout that holds dir stands. Like Changes, it writes nothing there, which rules
+// out git diff: that refreshes the index.
+func MarkNow(ctx context.Context, dir string) (Mark, error) {
+	mark := Mark{dir: dir, uncommitted: map[string]uncommitted{}}
+	out, err := git(ctx, dir, "--no-optional-locks", "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all")
+	for entry := range strings.SplitSeq(out, "\x00") {
+		if commit, ok := strings.CutPrefix(entry, "# branch.oid "); ok && commit != "(initial)" {
+			mark.commit = commit
+		} else if branch, ok := strings.CutPrefix(entry, "# branch.head "); ok && branch != "(detached)" {
+			mark.branch = branch
+		} else if path, state := parseStatus(entry); path != "" && mark.uncommitted[path].state == "" {
+			mark.uncommitted[path] = uncommitted{state: state}
+		}
+	}
+	if err != nil || len(mark.uncommitted) == 0 {
+		return mark, err
+	}
+	top, err := git(ctx, dir, "rev-parse", "--show-toplevel")
+	for path, file := range mark.uncommitted {
+		if info, err := os.Lstat(filepath.Join(top, path)); err == nil {
+			mark.uncommitted[path] = uncommitted{file.state, info.Size(), info.ModTime().UnixNano()}
+		}
+	}
+	return mark, err
+}
+
+func parseStatus(entry string) (path, state string) {
+	if path, ok := strings.CutPrefix(entry, "? "); ok {
+		return path, "untracked"
+	}
+	if fields := strings.SplitN(entry, " ", 9); fields[0] == "1" && len(fields) == 9 {
+		return fields[8], describeStatus(fields[1])
+	}
+	if fields := strings.SplitN(entry, " ", 11); fields[0] == "u" && len(fields) == 11 {
+		return fields[10], "in conflict"
+	}
+	return "", ""
+}
+
+func describeStatus(letters string) string {
+	switch {
+	case strings.Contains(letters, "D"):
+		return "deleted"
+	case strings.Contains(letters, "A"):
+		return "added"
+	default:
+		return "modified"
+	}
+}
+
+// Changes compares the checkout with the commit that it had at m.
+func (m Mark) Changes(ctx context.Context) (Changes, error) {
+	now, err := MarkNow(ctx, m.dir)
+	if err != nil {
+		return Changes{}, err
+	}
+	changes := Changes{From: m.commit, To: now.commit, Branch: now.branch, WasDirty: len(m.uncommitted) > 0}
+	files := map[string]FileChange{}
+	if changes.To != changes.From && changes.To != "" {
+		if changes.Commits, files, err = committed(ctx, m.dir, changes.From, changes.To); err != nil {
+			return Changes{}, err
+		}
+	}
+	for path, file := range now.uncommitted {
+		before := files[path].Committed
+		files[path] = FileChange{Path: path, Committed: before, Uncommitted: file.state, Earlier: before == "" && m.uncommitted[path] == file}
+	}
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		changes.Files = append(changes.Files, files[path])
+	}
+	return changes, nil
+}
+
+func committed(ctx context.Context, dir, from, to string) (commits []string, files map[string]FileChange, err error) {
+	added := from + ".." + to
+	if from == "" {
+		added = to
+		if from, err = git(ctx, dir, "hash-object", "-t", "tree", os.DevNull); err != nil {
+			return nil, nil, err
+		}
+	}
+	log, err := git(ctx, dir, "rev-list", "--oneline", "--no-color", "--max-count="+strconv.Itoa(maxCommits), added, "--")
+	if err != nil {
+		return nil, nil, err
+	}
+	diff, err := git(ctx, dir, "diff-tree", "-r", "-z", "--name-status", "--no-renames", from, to, "--")
+	files = map[string]FileChange{}
+	for fields := strings.Split(diff, "\x00"); len(fields) >= 2; fields = fields[2:] {
+		files[fields[1]] = FileChange{Path: fields[1], Committed: describeStatus(fields[0])}
+	}
+	return strings.FieldsFunc(log, func(r rune) bool { return r == '\n' }), files, err
+}
