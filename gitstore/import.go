@@ -47,7 +47,7 @@ func (s *Stage) Import(ctx context.Context, req Import) (object.ID, model.Gaps, 
 		tree, err = im.takeTree(ctx, tree, "")
 	}
 	if err == nil {
-		tree, err = im.dropEscapingLinks(ctx, tree)
+		tree, err = im.stage.dropEscapingLinks(ctx, tree, im.links, func(path model.Path) { im.omissions.Add(model.OmitUnsafeLink, path) })
 	}
 	return tree, im.omissions, err
 }
@@ -211,15 +211,15 @@ func (im *importer) noteLink(id object.ID, e fetchedEntry, path model.Path) (usa
 }
 
 // dropEscapingLinks repeats until none goes, because the loss of one link can change where another leads.
-func (im *importer) dropEscapingLinks(ctx context.Context, tree object.ID) (object.ID, error) {
+func (s *Stage) dropEscapingLinks(ctx context.Context, tree object.ID, links map[model.Path]string, dropped func(model.Path)) (object.ID, error) {
 	readlink := func(path model.Path) (string, bool) {
-		target, ok := im.links[path]
+		target, ok := links[path]
 		return target, ok
 	}
 	var patch Patch
 	for {
 		var escaping []model.Path
-		for _, path := range slices.Sorted(maps.Keys(im.links)) {
+		for _, path := range slices.Sorted(maps.Keys(links)) {
 			if ctx.Err() != nil {
 				return tree, context.Cause(ctx)
 			}
@@ -228,11 +228,11 @@ func (im *importer) dropEscapingLinks(ctx context.Context, tree object.ID) (obje
 			}
 		}
 		if len(escaping) == 0 {
-			return im.stage.Apply(tree, &patch)
+			return s.Apply(tree, &patch)
 		}
 		for _, path := range escaping {
-			delete(im.links, path)
-			im.omissions.Add(model.OmitUnsafeLink, path)
+			delete(links, path)
+			dropped(path)
 			if err := patch.Set(path, object.Node{}); err != nil {
 				return tree, err
 			}

@@ -15,8 +15,15 @@ import (
 
 // The cache is never synced: what a crash tears fails its check, and is built again.
 
+// assembledGroup holds the archives of all assembled trees, any of which may have a part of any source.
+const assembledGroup = "assembled"
+
 func (c Content) archiveKey() string {
-	return fmt.Sprintf("%s/%s-%s.tar.gz", c.Source, c.Tree, formatVersion)
+	group := string(c.Source)
+	if c.Assemble != nil {
+		group = assembledGroup
+	}
+	return fmt.Sprintf("%s/%s-%s.tar.gz", group, c.Tree, formatVersion)
 }
 func (c Content) recordKey() string { return c.archiveKey() + ".json" }
 
@@ -99,7 +106,7 @@ func (p *Planner) store(ctx context.Context, content Content) (Archive, error) {
 	p.builders <- struct{}{}
 	defer func() { <-p.builders }()
 	start := time.Now()
-	reader, err := content.Repo.Read()
+	reader, err := content.Read(ctx)
 	if err != nil {
 		return Archive{}, err
 	}
@@ -137,10 +144,10 @@ func (p *Planner) store(ctx context.Context, content Content) (Archive, error) {
 	return archive, errors.Join(err, record.Commit())
 }
 
-// Forget drops every archive of a source. Called after objects were dropped from its repository, it also
-// keeps the builds that had begun from storing theirs.
+// Forget drops every archive that may hold something of a source. Called after objects were dropped from its
+// repository, it also keeps the builds that had begun from storing theirs.
 func (p *Planner) Forget(source model.SourceID) error {
 	p.forgetting.Lock()
 	defer p.forgetting.Unlock()
-	return p.bucket.Drop(string(source))
+	return errors.Join(p.bucket.Drop(string(source)), p.bucket.Drop(assembledGroup))
 }

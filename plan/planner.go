@@ -42,11 +42,21 @@ func New(bucket Bucket, log *slog.Logger) *Planner {
 // Built returns how many archives were built for the cache.
 func (p *Planner) Built() int64 { return p.built.Load() }
 
-// Content is one tree of one source.
+// Content is one tree of one source, or one that is made of parts of several.
 type Content struct {
 	Source model.SourceID
 	Repo   *gitstore.Repo
 	Tree   object.ID
+	// Assemble, if set, opens a view that holds Tree, in place of Repo.
+	Assemble func(context.Context) (*gitstore.Reader, error)
+}
+
+// Read opens a view that holds the tree. The caller closes it.
+func (c Content) Read(ctx context.Context) (*gitstore.Reader, error) {
+	if c.Assemble != nil {
+		return c.Assemble(ctx)
+	}
+	return c.Repo.Read()
 }
 
 // A Choice is content that a session is to receive.
@@ -54,6 +64,8 @@ type Choice struct {
 	Content
 	Key      model.ArchiveKey
 	Revision model.Revision
+	// Items are those of a pack.
+	Items []model.PackedItem
 	// LeftOut says why the session goes without it. Plan sets it, unless it is set already.
 	LeftOut string
 }
@@ -84,6 +96,7 @@ func (p *Planner) Plan(ctx context.Context, choices []Choice, link func(model.Ar
 		a := archives[i]
 		plan.Sources = append(plan.Sources, model.PlanSource{
 			Revision: choice.Revision, Key: choice.Key, SHA256: a.SHA256, Bytes: a.Bytes, Files: a.Files, UnpackedBytes: a.Unpacked,
+			Items: choice.Items,
 		})
 		plan.GetURLs[choice.Key] = link(choice.Key)
 	}

@@ -169,7 +169,7 @@ func TestMembersSeeFilesAndWhatASessionReceivedButNoControls(t *testing.T) {
 	old := site.Fill("docs", servicetest.Files{"a.txt": "as received"}).Commit.String()
 	testenv.Must(site.CreateProject(t.Context(), site.Owner.Actor, wire.ProjectSettings{Project: "api"}))(t)
 	testenv.Must(site.Select(t.Context(), site.Owner.Actor, wire.Selection{Project: "api", Source: servicetest.Folder("docs")}))(t)
-	plan := testenv.Must(site.PlanSession(t.Context(), site.Owner.Actor, wire.ProjectRef{Project: "api"}))(t)
+	plan := testenv.Must(site.PlanSession(t.Context(), site.Owner.Actor, wire.Launch{Project: "api"}))(t)
 	site.Fill("docs", servicetest.Files{"a.txt": "changed since"})
 	member := site.As(site.Join("member", model.Member))
 	launch := "/received/" + string(plan.Sources[0].Key)

@@ -28,9 +28,9 @@ func TestAMemberComparesTwoLaunches(t *testing.T) {
 	site.Fill("docs", servicetest.Files{"a.txt": "old\n"})
 	testenv.Must(site.CreateProject(ctx, ada, wire.ProjectSettings{Project: "api"}))(t)
 	testenv.Must(site.Select(ctx, ada, wire.Selection{Project: "api", Source: servicetest.Folder("docs")}))(t)
-	from := testenv.Must(site.PlanSession(ctx, ada, wire.ProjectRef{Project: "api"}))(t)
+	from := testenv.Must(site.PlanSession(ctx, ada, wire.Launch{Project: "api"}))(t)
 	site.Fill("docs", servicetest.Files{"a.txt": "<new>\n"})
-	to := testenv.Must(site.PlanSession(ctx, ada, wire.ProjectRef{Project: "api"}))(t)
+	to := testenv.Must(site.PlanSession(ctx, ada, wire.Launch{Project: "api"}))(t)
 	site.As(site.Join("meg", model.Member)).Get("/snapshots/diff?from="+string(from.Snapshot)+"&to="+string(to.Session)).
 		Want(http.StatusOK, "-old", "+&lt;new&gt;", "/received/"+string(to.Sources[0].Key)+"/tree/a.txt")
 }

@@ -22,6 +22,7 @@ type folderCmd struct {
 	Log      folderLogCmd      `cmd:"" help:"List a folder's commits, newest first."`
 	Diff     folderDiffCmd     `cmd:"" help:"Show what changed between two revisions."`
 	Restore  folderRestoreCmd  `cmd:"" help:"Bring back an earlier revision, as a new commit."`
+	Sessions folderSessionsCmd `cmd:"" help:"List which sessions received which revision."`
 	Describe folderDescribeCmd `cmd:"" help:"Set the line that tells agents what a folder is."`
 	Delete   folderDeleteCmd   `cmd:"" help:"Delete a file or a directory from a folder."`
 	Rm       folderRmCmd       `cmd:"" help:"Remove a folder that no project selects."`
@@ -103,16 +104,22 @@ func (c folderLsCmd) Run(ctx context.Context, a *app) error {
 
 type folderDescribeCmd struct {
 	folderArg
+	descriptionArg
+}
+
+func (c folderDescribeCmd) Run(ctx context.Context, a *app) error { return c.describe(ctx, a, c.ref()) }
+
+type descriptionArg struct {
 	Text model.Line `arg:"" help:"One line. An empty one clears the description."`
 }
 
-func (c folderDescribeCmd) Run(ctx context.Context, a *app) error {
-	return report(ctx, a, wire.DescribeSource, wire.Description{SourceRef: c.ref(), Text: c.Text}, func(folder model.Source) {
-		if folder.Description == "" {
-			a.Printf("Cleared the description of %s.", folder.Ref())
+func (d descriptionArg) describe(ctx context.Context, a *app, ref model.SourceRef) error {
+	return report(ctx, a, wire.DescribeSource, wire.Description{SourceRef: ref, Text: d.Text}, func(source model.Source) {
+		if source.Description == "" {
+			a.Printf("Cleared the description of %s.", ref)
 			return
 		}
-		a.Printf("Described %s as: %s", folder.Ref(), folder.Description)
+		a.Printf("Described %s as: %s", ref, source.Description)
 	})
 }
 
@@ -134,12 +141,18 @@ func hintRestore(a *app, source model.SourceRef, outcome model.Outcome) {
 
 type folderRmCmd struct {
 	folderArg
+	removeFlags
+}
+
+func (c folderRmCmd) Run(ctx context.Context, a *app) error { return c.remove(ctx, a, c.ref()) }
+
+type removeFlags struct {
 	Yes bool `short:"y" help:"Do not ask."`
 }
 
-func (c folderRmCmd) Run(ctx context.Context, a *app) error {
-	if err := a.Confirm(c.Yes, fmt.Sprintf("Remove %s?", c.ref())); err != nil {
+func (f removeFlags) remove(ctx context.Context, a *app, ref model.SourceRef) error {
+	if err := a.Confirm(f.Yes, fmt.Sprintf("Remove %s?", ref)); err != nil {
 		return err
 	}
-	return report(ctx, a, wire.RemoveSource, c.ref(), func(model.Source) { a.Printf("Removed %s.", c.ref()) })
+	return report(ctx, a, wire.RemoveSource, ref, func(model.Source) { a.Printf("Removed %s.", ref) })
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"strconv"
 
 	"mend/internal/model"
 	"mend/internal/ui"
@@ -11,30 +12,47 @@ import (
 
 type folderLogCmd struct {
 	folderArg
-	Path  model.Path `arg:"" optional:"" help:"Only the commits that changed this file or directory."`
-	Rev   model.Rev  `placeholder:"REV" help:"Start at this revision."`
-	Limit int        `short:"n" default:"50" placeholder:"N" help:"List at most this many (default: 50)."`
+	Path model.Path `arg:"" optional:"" help:"Only the commits that changed this file or directory."`
+	logFlags
 }
 
-func (c folderLogCmd) Validate() error {
-	if c.Limit < 1 {
+func (c folderLogCmd) Run(ctx context.Context, a *app) error {
+	return c.log(ctx, a, wire.SourcePath{SourceRef: c.ref(), Path: c.Path})
+}
+
+type limitFlag struct {
+	Limit int `short:"n" default:"50" placeholder:"N" help:"List at most this many (default: 50)."`
+}
+
+func (f limitFlag) Validate() error {
+	if f.Limit < 1 {
 		return errors.New("--limit must be at least 1")
 	}
 	return nil
 }
 
-func (c folderLogCmd) Run(ctx context.Context, a *app) error {
-	req := wire.LogRequest{SourcePath: wire.SourcePath{SourceRef: c.ref(), Path: c.Path}, Rev: c.Rev, Limit: c.Limit}
+type logFlags struct {
+	Rev model.Rev `placeholder:"REV" help:"Start at this revision."`
+	limitFlag
+}
+
+func (f logFlags) log(ctx context.Context, a *app, of wire.SourcePath) error {
+	req := wire.LogRequest{SourcePath: of, Rev: f.Rev, Limit: f.Limit}
 	return report(ctx, a, wire.Log, req, func(log model.Log) {
 		if len(log.Commits) == 0 {
-			a.Infof("no commit of %s changed %q", c.ref(), c.Path)
+			a.Infof("no commit of %s changed %q", of.SourceRef, of.Path)
 			return
 		}
 		var rows [][]string
+		first := "COMMIT"
 		for _, commit := range log.Commits {
-			rows = append(rows, []string{commit.ID.Short(), ui.Ago(commit.Time), commit.Author, commit.Subject()})
+			id := commit.ID.Short()
+			if of.Kind.Policy().Versioned {
+				first, id = "VERSION", strconv.Itoa(commit.Version)
+			}
+			rows = append(rows, []string{id, ui.Ago(commit.Time), commit.Author, commit.Subject()})
 		}
-		a.Table([]string{"COMMIT", "WHEN", "WHO", "WHAT"}, rows)
+		a.Table([]string{first, "WHEN", "WHO", "WHAT"}, rows)
 		if !log.Next.IsZero() {
 			a.Hintf("there are older commits: add --rev %s", log.Next.Short())
 		}

@@ -26,10 +26,13 @@ type folderCatCmd struct {
 	revFlag
 }
 
-// Run prints nothing before the server has vouched for all of the file.
 func (c folderCatCmd) Run(ctx context.Context, a *app) error {
+	return cat(ctx, a, wire.ContentPath{ContentRef: wire.ContentRef{SourceRef: c.ref(), Rev: c.Rev}, Path: c.Path})
+}
+
+// cat prints nothing before the server has vouched for all of the file.
+func cat(ctx context.Context, a *app, req wire.ContentPath) error {
 	var content bytes.Buffer
-	req := wire.ContentPath{ContentRef: wire.ContentRef{SourceRef: c.ref(), Rev: c.Rev}, Path: c.Path}
 	file, err := client.Fetch(ctx, a.client(), wire.Cat, req, &content)
 	switch {
 	case err != nil:

@@ -20,7 +20,7 @@ type projectCmd struct {
 	Show     projectShowCmd     `cmd:"" help:"Show a project, and what its sessions receive."`
 	Select   projectSelectCmd   `cmd:"" help:"Give a folder or a reference to a project's next sessions."`
 	Deselect projectDeselectCmd `cmd:"" help:"Stop giving a folder or a reference to a project's sessions."`
-	Set      projectSetCmd      `cmd:"" help:"Change a project's repository or name."`
+	Set      projectSetCmd      `cmd:"" help:"Change a project's repository, name or default pack."`
 	Rm       projectRmCmd       `cmd:"" help:"Remove a project. Its folders and references stay."`
 }
 
@@ -69,17 +69,23 @@ type projectSetCmd struct {
 	projectArg
 	Repo *repoFlag  `placeholder:"URL" help:"The new repository. An empty one clears it."`
 	Name model.Name `placeholder:"NAME" help:"The new name."`
+
+	Pack   *model.Name `xor:"pack" placeholder:"NAME" help:"The pack that its sessions get, unless they ask for another."`
+	NoPack bool        `xor:"pack" help:"Clear the default pack."`
 }
 
 func (c projectSetCmd) Validate() error {
-	if c.Repo == nil && c.Name == "" {
-		return model.Invalid.Errorf("there is nothing to change: give --repo or --name")
+	if c.Repo == nil && c.Name == "" && c.Pack == nil && !c.NoPack {
+		return model.Invalid.Errorf("there is nothing to change: give --repo, --name, --pack or --no-pack")
 	}
 	return nil
 }
 
 func (c projectSetCmd) Run(ctx context.Context, a *app) error {
-	change := wire.ProjectSettings{Project: c.Project, Repo: (*model.RepoURL)(c.Repo), Rename: c.Name}
+	change := wire.ProjectSettings{Project: c.Project, Repo: (*model.RepoURL)(c.Repo), Rename: c.Name, Pack: c.Pack}
+	if c.NoPack {
+		change.Pack = new(model.Name)
+	}
 	return report(ctx, a, wire.SetProject, change, func(project model.Project) {
 		if c.Name != "" {
 			a.Printf("Renamed project %q to %q.", c.Project, project.Name)
@@ -90,6 +96,13 @@ func (c projectSetCmd) Run(ctx context.Context, a *app) error {
 			a.Printf("Project %q now has no repository.", project.Name)
 		default:
 			a.Printf("Project %q now works on %s.", project.Name, project.Repo)
+		}
+		switch {
+		case change.Pack == nil:
+		case project.Pack == "":
+			a.Printf("Project %q now has no default pack.", project.Name)
+		default:
+			a.Printf("The next sessions of %s get pack %q.", project.Name, project.Pack)
 		}
 	})
 }
@@ -138,6 +151,7 @@ func (c projectShowCmd) Run(ctx context.Context, a *app) error {
 		a.Table(nil, [][]string{
 			{"Project", string(project.Name)},
 			{"Repository", cmp.Or(string(project.Repo), "none")},
+			{"Default pack", cmp.Or(string(project.Pack), "none")},
 			{"Created", fmt.Sprintf("%s, by %s", ui.Ago(project.CreatedAt), project.Creator)},
 		})
 		if len(project.Mounts) == 0 {

@@ -36,6 +36,10 @@ func (f purgeFlags) purge(ctx context.Context, a *app, source model.SourceRef) e
 			a.Printf("Purged the history of %s. Its present files are kept, in commit %s.", source, purged.Commit.Short())
 			if source.Kind.Policy().Editable {
 				a.Hintf("if the secret is among them, delete it and purge again: mend %s ls %s", source.Kind, source.Name)
+			} else if source.Kind == model.Item {
+				a.Hintf("to erase those too, remove it and purge again: mend item rm %s", source.Name)
+			} else if source.Kind == model.Pack {
+				a.Hintf("its items keep their content, until: mend item purge NAME")
 			}
 		}
 		if purged.Removed > 0 {

@@ -16,12 +16,13 @@ import (
 )
 
 type referenceCmd struct {
-	Add     referenceAddCmd     `cmd:"" help:"Fetch an upstream repository for agents to read."`
-	List    referenceListCmd    `cmd:"" help:"List the organization's references."`
-	Refresh referenceRefreshCmd `cmd:"" help:"Fetch a reference again."`
-	Trust   referenceTrustCmd   `cmd:"" help:"Accept the new key of an upstream's SSH host."`
-	Rm      referenceRmCmd      `cmd:"" help:"Remove a reference, and take it from the projects that select it."`
-	Purge   referencePurgeCmd   `cmd:"" help:"Erase a reference's earlier trees, or all of a removed reference."`
+	Add      referenceAddCmd      `cmd:"" help:"Fetch an upstream repository for agents to read."`
+	List     referenceListCmd     `cmd:"" help:"List the organization's references."`
+	Refresh  referenceRefreshCmd  `cmd:"" help:"Fetch a reference again."`
+	Sessions referenceSessionsCmd `cmd:"" help:"List which sessions received which revision."`
+	Trust    referenceTrustCmd    `cmd:"" help:"Accept the new key of an upstream's SSH host."`
+	Rm       referenceRmCmd       `cmd:"" help:"Remove a reference, and take it from the projects that select it."`
+	Purge    referencePurgeCmd    `cmd:"" help:"Erase a reference's earlier trees, or all of a removed reference."`
 }
 
 type referenceArg struct {

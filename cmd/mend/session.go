@@ -25,16 +25,27 @@ type sessionCmd struct {
 }
 
 type sessionPlanCmd struct {
-	Project model.Name `arg:"" help:"The project."`
+	Project model.Name `arg:"" optional:"" help:"The project. With --snapshot or --handoff, it is by default theirs."`
+	contextFlags
+}
+
+func (c *sessionPlanCmd) Validate() error {
+	if c.Project == "" && !c.namesProject() {
+		return errNoProject
+	}
+	return nil
 }
 
 func (c *sessionPlanCmd) Run(ctx context.Context, a *app) error {
-	plan, err := client.Call(ctx, a.client(), wire.PlanSession, wire.ProjectRef{Project: c.Project})
+	plan, err := client.Call(ctx, a.client(), wire.PlanSession, c.launch(c.Project, nil))
 	if err != nil {
 		return err
 	}
 	for _, source := range plan.LeftOut {
 		a.Warn(launch.LeftOutWarning(source))
+	}
+	for _, source := range plan.Sources {
+		warnOfItems(a, source.Items...)
 	}
 	return ui.PrintJSON(a.Console, plan)
 }
@@ -135,11 +146,19 @@ func printSnapshot(a *app, snapshot model.Snapshot) {
 		commit := source.Commit.Short()
 		if source.Upstream != nil {
 			commit = source.Upstream.Version() + " upstream"
+		} else if source.Kind == model.Pack && source.Source != "" {
+			commit = fmt.Sprintf("version %d", source.Version)
 		}
 		rows = append(rows, []string{string(source.Name), string(source.Kind), commit, access, delivery})
 	}
 	a.Printf("")
 	a.Table([]string{"SOURCE", "KIND", "COMMIT", "ACCESS", "DELIVERY"}, rows)
+	for _, source := range snapshot.Sources {
+		if len(source.Items) > 0 && !source.Purged {
+			a.Printf("")
+			printItems(a, source.Items)
+		}
+	}
 }
 
 func describeWorktree(w model.Worktree) string {

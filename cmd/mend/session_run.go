@@ -4,17 +4,38 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
+
+	"github.com/alecthomas/kong"
 
 	"mend/internal/launch"
 	"mend/internal/model"
 	"mend/internal/settings"
 	"mend/internal/supervisor"
+	"mend/internal/wire"
 )
 
-type sessionRunCmd struct {
-	Project model.Name `arg:"" help:"The project."`
-	Command []string   `arg:"" help:"The command and its arguments, after --."`
+// contextFlags choose what a launch gets beside its project's sources, or in their place.
+type contextFlags struct {
+	Pack     model.Name       `xor:"pack" placeholder:"NAME" help:"Give it this pack, in place of the project's default."`
+	NoPack   bool             `xor:"pack" help:"Give it no pack."`
+	Handoff  model.Name       `xor:"handoff" placeholder:"ID" help:"Continue from this saved handoff."`
+	Snapshot model.SnapshotID `xor:"pack,handoff" placeholder:"ID" help:"Give it the sources and items of this snapshot again."`
+}
 
+func (f contextFlags) namesProject() bool { return f.Snapshot != "" || f.Handoff != "" }
+
+func (f contextFlags) launch(project model.Name, command []string) wire.Launch {
+	return wire.Launch{Project: project, Command: command, Pack: f.Pack, NoPack: f.NoPack, Handoff: f.Handoff, Snapshot: f.Snapshot}
+}
+
+var errNoProject = errors.New(`expected "<project>"`)
+
+type sessionRunCmd struct {
+	Project string   `arg:"" optional:"" help:"The project. With --snapshot or --handoff, it is by default theirs."`
+	Command []string `arg:"" optional:"" help:"The command and its arguments, after --."`
+
+	contextFlags
 	Root     string           `type:"path" placeholder:"DIR" help:"Make the workspace here, not under the state directory."`
 	Worktree string           `type:"path" placeholder:"DIR" xor:"worktree" help:"Work in this directory, in place. Inside a checkout of the project's repository, that is the default."`
 	Clone    bool             `xor:"worktree" help:"Work in a new clone, even inside a checkout."`
@@ -22,11 +43,20 @@ type sessionRunCmd struct {
 	Home     *model.HomeMode  `enum:"user,private" placeholder:"user|private" help:"Keep your HOME, or give the command one of its own (default: user)."`
 }
 
-func (c *sessionRunCmd) Validate() error {
-	if len(c.Command) > 0 && c.Command[0] == "" {
+func (c *sessionRunCmd) Validate(line *kong.Context) error {
+	// Kong fills positions without regard to --, so it takes the command for a project that was left out.
+	if dashes := slices.Index(line.Args, "--"); c.namesProject() && dashes >= 0 && len(line.Args[dashes+1:]) > len(c.Command) {
+		c.Project, c.Command = "", line.Args[dashes+1:]
+	}
+	switch {
+	case c.Project == "" && !c.namesProject():
+		return errNoProject
+	case len(c.Command) == 0:
+		return errors.New(`expected "<command> ..."`)
+	case c.Command[0] == "":
 		return errors.New("the command is empty")
 	}
-	return nil
+	return new(model.Name).UnmarshalText([]byte(c.Project))
 }
 
 func (c *sessionRunCmd) Run(ctx context.Context, a *app) error {
@@ -39,7 +69,7 @@ func (c *sessionRunCmd) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	status, err := launcher.Run(ctx, launch.Request{
-		Project: c.Project, Command: c.Command, Root: c.Root, Worktree: c.Worktree, Clone: c.Clone,
+		Launch: c.launch(model.Name(c.Project), c.Command), Root: c.Root, Worktree: c.Worktree, Clone: c.Clone,
 		Mounts: *cmp.Or(c.Mounts, new(cmp.Or(saved.Mounts, model.MountsAuto))),
 		Home:   *cmp.Or(c.Home, new(cmp.Or(saved.Home, model.HomeUser))),
 		Enter:  []string{"session", "enter", "--"},

@@ -3,6 +3,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -60,6 +61,21 @@ func Fetch[Req, Reply any](ctx context.Context, c *Client, op wire.Op[Req, Reply
 			_, err := w.Write(data)
 			return err
 		})
+	})
+}
+
+// Upload runs an operation whose request embeds a wire.Upload.
+func Upload[Req, Reply any, P wire.Uploading[Req]](ctx context.Context, c *Client, op wire.Op[Req, Reply], req Req) (reply Reply, err error) {
+	upload := P(&req).Attachment()
+	if err := upload.Check(); err != nil {
+		return reply, err
+	}
+	return Stream(ctx, c, op, req, func(conn *wire.Conn) (Reply, error) {
+		_, err := conn.Data().Write(upload.Content)
+		if err := cmp.Or(err, conn.Flush()); err != nil {
+			return reply, err
+		}
+		return wire.Receive[Reply](conn, wire.FrameReply)
 	})
 }
 

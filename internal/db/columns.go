@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"encoding/json"
 
+	"mend/gitstore/object"
 	"mend/internal/model"
 )
 
@@ -54,7 +55,23 @@ type (
 	Revision = JSON[model.Revision]
 	// FetchFailure is why the latest refresh of a reference failed.
 	FetchFailure = JSON[*model.FetchFailure]
+	// ItemOrigin is where an item comes from.
+	ItemOrigin = JSON[model.ItemOrigin]
+	// Node is a file or a directory.
+	Node = JSON[object.Node]
+	// Packing is zero but in the rows of a launch's pack.
+	Packing = JSON[Packed]
 )
+
+// Packed is what a row adds to its revision, so that a launch's pack can be assembled again.
+type Packed struct {
+	// Node is what the row takes from its source, in which that stands at From.
+	From model.Path  `json:"from,omitempty"`
+	Node object.Node `json:"node,omitzero"`
+	// The pack's own row has the Index, and each other an Item.
+	Index string            `json:"index,omitempty"`
+	Item  *model.PackedItem `json:"item,omitempty"`
+}
 
 // JSON is a column that no query looks into.
 type JSON[T any] struct{ V T }

@@ -212,8 +212,10 @@ func (q *Queries) RemoveProject(ctx context.Context, id model.ProjectID) error {
 }
 
 const selectingProjects = `-- name: SelectingProjects :many
-SELECT projects.name FROM mounts JOIN projects ON projects.id = mounts.project_id
-WHERE mounts.source_id = ? ORDER BY projects.name
+SELECT projects.name FROM projects
+WHERE projects.id IN (SELECT mounts.project_id FROM mounts WHERE mounts.source_id = ?1)
+   OR projects.id IN (SELECT default_packs.project_id FROM default_packs WHERE default_packs.source_id = ?1)
+ORDER BY projects.name
 `
 
 func (q *Queries) SelectingProjects(ctx context.Context, sourceID model.SourceID) ([]model.Name, error) {

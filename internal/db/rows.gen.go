@@ -29,6 +29,11 @@ type Audit struct {
 	Detail  string
 }
 
+type DefaultPack struct {
+	ProjectID model.ProjectID
+	SourceID  model.SourceID
+}
+
 type GitKey struct {
 	AccountID model.AccountID
 	PublicKey string
@@ -70,6 +75,15 @@ type Invite struct {
 	ExpiresAt time.Time
 }
 
+type Item struct {
+	SourceID  model.SourceID
+	Origin    ItemOrigin
+	TargetID  model.SourceID
+	Pinned    Node
+	FetchedAt *time.Time
+	Failure   string
+}
+
 type Launch struct {
 	ID        model.SnapshotID
 	SessionID model.SessionID
@@ -89,6 +103,9 @@ type LaunchSource struct {
 	Revision   Revision
 	Delivery   model.Delivery
 	Reason     string
+	PartOf     model.ArchiveKey
+	ItemID     model.SourceID
+	Packing    Packing
 }
 
 type Login struct {

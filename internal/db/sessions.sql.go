@@ -99,7 +99,8 @@ func (q *Queries) InsertLaunch(ctx context.Context, arg InsertLaunchParams) erro
 }
 
 const insertLaunchSource = `-- name: InsertLaunchSource :exec
-INSERT INTO launch_sources (archive_key, launch_id, source_id, position, revision, delivery, reason) VALUES (?, ?, ?, ?, ?, ?, ?)
+INSERT INTO launch_sources (archive_key, launch_id, source_id, position, revision, delivery, reason, part_of, item_id, packing)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 `
 
 type InsertLaunchSourceParams struct {
@@ -110,6 +111,9 @@ type InsertLaunchSourceParams struct {
 	Revision   Revision
 	Delivery   model.Delivery
 	Reason     string
+	PartOf     model.ArchiveKey
+	ItemID     model.SourceID
+	Packing    Packing
 }
 
 func (q *Queries) InsertLaunchSource(ctx context.Context, arg InsertLaunchSourceParams) error {
@@ -121,6 +125,9 @@ func (q *Queries) InsertLaunchSource(ctx context.Context, arg InsertLaunchSource
 		arg.Revision,
 		arg.Delivery,
 		arg.Reason,
+		arg.PartOf,
+		arg.ItemID,
+		arg.Packing,
 	)
 	return err
 }
@@ -151,11 +158,11 @@ func (q *Queries) InsertSession(ctx context.Context, arg InsertSessionParams) er
 }
 
 const launchSourceByKey = `-- name: LaunchSourceByKey :one
-SELECT launch_sources.archive_key, launch_sources.launch_id, launch_sources.source_id, launch_sources.position, launch_sources.revision, launch_sources.delivery, launch_sources.reason, sessions.org_id, sessions.account_id
+SELECT launch_sources.archive_key, launch_sources.launch_id, launch_sources.source_id, launch_sources.position, launch_sources.revision, launch_sources.delivery, launch_sources.reason, launch_sources.part_of, launch_sources.item_id, launch_sources.packing, sessions.org_id, sessions.account_id
 FROM launch_sources
 JOIN launches ON launches.id = launch_sources.launch_id
 JOIN sessions ON sessions.id = launches.session_id
-WHERE launch_sources.archive_key = ?
+WHERE launch_sources.archive_key = ? AND launch_sources.part_of = ''
 `
 
 type LaunchSourceByKeyRow struct {
@@ -164,6 +171,7 @@ type LaunchSourceByKeyRow struct {
 	AccountID    model.AccountID
 }
 
+// The row of an item is no archive: its revision is that of a whole source, of which the launch got a part.
 func (q *Queries) LaunchSourceByKey(ctx context.Context, archiveKey model.ArchiveKey) (LaunchSourceByKeyRow, error) {
 	row := q.db.QueryRowContext(ctx, launchSourceByKey, archiveKey)
 	var i LaunchSourceByKeyRow
@@ -175,6 +183,9 @@ func (q *Queries) LaunchSourceByKey(ctx context.Context, archiveKey model.Archiv
 		&i.LaunchSource.Revision,
 		&i.LaunchSource.Delivery,
 		&i.LaunchSource.Reason,
+		&i.LaunchSource.PartOf,
+		&i.LaunchSource.ItemID,
+		&i.LaunchSource.Packing,
 		&i.OrgID,
 		&i.AccountID,
 	)
@@ -182,7 +193,7 @@ func (q *Queries) LaunchSourceByKey(ctx context.Context, archiveKey model.Archiv
 }
 
 const launchSources = `-- name: LaunchSources :many
-SELECT archive_key, launch_id, source_id, position, revision, delivery, reason FROM launch_sources WHERE launch_id = ? ORDER BY position
+SELECT archive_key, launch_id, source_id, position, revision, delivery, reason, part_of, item_id, packing FROM launch_sources WHERE launch_id = ? AND part_of = '' ORDER BY position
 `
 
 func (q *Queries) LaunchSources(ctx context.Context, launchID model.SnapshotID) ([]LaunchSource, error) {
@@ -202,6 +213,9 @@ func (q *Queries) LaunchSources(ctx context.Context, launchID model.SnapshotID) 
 			&i.Revision,
 			&i.Delivery,
 			&i.Reason,
+			&i.PartOf,
+			&i.ItemID,
+			&i.Packing,
 		); err != nil {
 			return nil, err
 		}

@@ -91,7 +91,7 @@ func (q *Queries) DeliveredRevisions(ctx context.Context, sourceID model.SourceI
 
 const eraseIfUnused = `-- name: EraseIfUnused :execrows
 UPDATE sources SET state = 'erased'
-WHERE sources.id = ? AND state = 'retired' AND NOT EXISTS (SELECT 1 FROM launch_sources WHERE source_id = sources.id)
+WHERE sources.id = ? AND state = 'retired' AND NOT EXISTS (SELECT 1 FROM launch_sources WHERE source_id = sources.id OR item_id = sources.id)
 `
 
 func (q *Queries) EraseIfUnused(ctx context.Context, id model.SourceID) (int64, error) {

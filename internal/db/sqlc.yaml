@@ -46,6 +46,12 @@ sql:
           - { column: "launch_sources.archive_key", go_type: mend/internal/model.ArchiveKey }
           - { column: "launch_sources.revision", go_type: { type: Revision } }
           - { column: "launch_sources.delivery", go_type: mend/internal/model.Delivery }
+          - { column: "launch_sources.part_of", go_type: mend/internal/model.ArchiveKey }
+          - { column: "launch_sources.item_id", go_type: mend/internal/model.SourceID }
+          - { column: "launch_sources.packing", go_type: { type: Packing } }
+          - { column: "items.origin", go_type: { type: ItemOrigin } }
+          - { column: "items.target_id", go_type: mend/internal/model.SourceID }
+          - { column: "items.pinned", go_type: { type: Node } }
           - { column: "upstreams.url", go_type: mend/internal/model.RepoURL }
           - { column: "upstreams.ref", go_type: mend/internal/model.RefName }
           - { column: "upstreams.path", go_type: mend/internal/model.Path }

@@ -18,34 +18,62 @@ import (
 // quietDownload is the largest that goes unannounced. A bar could draw over a password prompt of the clone.
 const quietDownload model.Size = 4 << 20
 
-// deliverAll brings in each source of the plan. One that fails is left out, and the session still starts,
-// unless it is the server that was lost: the launch could not be sealed.
-func (l *launch) deliverAll(ctx context.Context) error {
+// deliverAll brings in each source of the plan. A pack that takes files from the worktree waits until made
+// is closed.
+func (l *launch) deliverAll(ctx context.Context, made <-chan struct{}) error {
 	for _, source := range l.plan.Sources {
-		arrival := model.Arrival{Key: source.Key}
-		path, err := l.deliver(ctx, source)
-		if errors.Is(err, wire.ErrCut) {
-			path, err = l.deliver(ctx, source)
-		}
-		switch {
-		case ctx.Err() != nil:
-			return context.Cause(ctx)
-		case model.KindOf(err) == model.Unavailable:
-			return err
-		case err != nil:
-			arrival.Failure = model.Shorten(model.Escape(strings.ReplaceAll(err.Error(), "\n", "; ")), model.MaxLineLength)
-			l.note.LeftOut = append(l.note.LeftOut, model.LeftOut{Name: source.Name, Kind: source.Kind, Reason: arrival.Failure})
-		default:
-			if err := l.space.Receive(source.Revision, path); err != nil {
+		final := model.Plan{Sources: []model.PlanSource{source}}
+		if awaitsWorktree(source) {
+			select {
+			case <-made:
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			}
+			var err error
+			if final, err = l.capture(ctx, source); err != nil {
 				return err
 			}
-			source.Path = l.seen(path)
-			l.note.Arrived = append(l.note.Arrived, source.Revision)
+			l.note.LeftOut = append(l.note.LeftOut, final.LeftOut...)
 		}
-		l.arrivals = append(l.arrivals, arrival)
+		for _, source := range final.Sources {
+			if err := l.receive(ctx, source); err != nil {
+				return err
+			}
+		}
 	}
 	l.trimCache()
 	return l.space.Save()
+}
+
+// receive leaves out a source that fails, and the session still starts, unless it is the server that was
+// lost: the launch could not be sealed.
+func (l *launch) receive(ctx context.Context, source model.PlanSource) error {
+	arrival := model.Arrival{Key: source.Key}
+	path, err := l.deliver(ctx, source)
+	if errors.Is(err, wire.ErrCut) {
+		path, err = l.deliver(ctx, source)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case model.KindOf(err) == model.Unavailable:
+		return err
+	case err != nil:
+		arrival.Failure = oneLine(err)
+		l.note.LeftOut = append(l.note.LeftOut, model.LeftOut{Name: source.Name, Kind: source.Kind, Reason: arrival.Failure})
+	default:
+		if err := l.space.Receive(source.Revision, path); err != nil {
+			return err
+		}
+		source.Path = l.seen(path)
+		l.note.Arrived, l.note.Items = append(l.note.Arrived, source.Revision), append(l.note.Items, source.Items...)
+	}
+	l.arrivals = append(l.arrivals, arrival)
+	return nil
+}
+
+func oneLine(err error) string {
+	return model.Shorten(model.Escape(strings.ReplaceAll(err.Error(), "\n", "; ")), model.MaxLineLength)
 }
 
 // deliver returns where the source landed, relative to the workspace's root.
@@ -55,6 +83,11 @@ func (l *launch) deliver(ctx context.Context, source model.PlanSource) (string, 
 		return "", err
 	}
 	policy := source.Kind.Policy()
+	if policy.Place != "" {
+		if err := l.space.Claim(path); err != nil {
+			return "", err
+		}
+	}
 	if err := policy.CheckTotals(source.Files, source.UnpackedBytes); err != nil {
 		return "", err
 	}

@@ -60,7 +60,7 @@ func TestCommandRunsDespiteADamagedSourceAndAStalledServer(t *testing.T) {
 		t.Fatal(err)
 	}
 	status, err := launcher.Run(t.Context(), Request{
-		Project: "api", Command: []string{"sh", "-c", "exit 3"}, Root: root, Worktree: t.TempDir(), Mounts: model.MountsNone, Home: model.HomePrivate,
+		Launch: wire.Launch{Project: "api", Command: []string{"sh", "-c", "exit 3"}}, Root: root, Worktree: t.TempDir(), Mounts: model.MountsNone, Home: model.HomePrivate,
 	})
 	if status != 3 || err != nil {
 		t.Fatalf("got status %d, %v", status, err)

@@ -24,8 +24,7 @@ import (
 
 // A Request is one session to run.
 type Request struct {
-	Project model.Name
-	Command []string
+	wire.Launch
 	// Root and Worktree are empty for the defaults. Clone declines the checkout that holds the current directory.
 	Root, Worktree string
 	Clone          bool
@@ -74,9 +73,10 @@ func (l *Launcher) Run(ctx context.Context, req Request) (int, error) {
 		return 0, err
 	}
 	run := &launch{Launcher: l, Request: req}
-	if run.plan, err = client.Call(ctx, l.server, wire.OpenLaunch, wire.Launch{Project: req.Project, Command: req.Command}); err != nil {
+	if run.plan, err = client.Call(ctx, l.server, wire.OpenLaunch, req.Launch); err != nil {
 		return 0, err
 	}
+	run.Project = run.plan.Project
 	defer run.close()
 
 	// A signal that comes too late to stop the preparation waits for the command.
@@ -139,6 +139,9 @@ func (l *launch) prepare(ctx context.Context, place workspace.Place) (command su
 	if err != nil {
 		return command, err
 	}
+	for _, warning := range RepeatWarnings(l.plan, state) {
+		l.console.Warn(warning)
+	}
 	if command, err = l.command(); err != nil {
 		return command, err
 	}
@@ -160,13 +163,15 @@ func (l *launch) fill(ctx context.Context, place workspace.Place) (state model.W
 		l.console.Infof("cloning %s", l.plan.Repo)
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return l.deliverAll(ctx) })
+	made := make(chan struct{})
+	group.Go(func() error { return l.deliverAll(ctx, made) })
 	group.Go(func() (err error) {
 		if place.Worktree == "" {
 			if err := worktree.Create(ctx, l.space.Worktree, l.plan.Repo, "mend/"+string(l.plan.Session)); err != nil {
 				return err
 			}
 		}
+		close(made)
 		state, err = worktree.Inspect(ctx, l.space.Worktree)
 		return err
 	})
@@ -207,6 +212,10 @@ func (l *launch) seen(relative string) string {
 func (l *launch) announce() {
 	l.console.Infof("session %s starts in %s", l.plan.Session, l.space.Worktree)
 	for _, source := range l.note.Arrived {
+		if source.Kind == model.Pack {
+			l.announcePack(source)
+			continue
+		}
 		access := "writable"
 		if source.ReadOnly {
 			access = "read-only"
@@ -215,6 +224,9 @@ func (l *launch) announce() {
 	}
 	for _, source := range l.note.LeftOut {
 		l.console.Warn(LeftOutWarning(source))
+	}
+	for _, warning := range ItemWarnings(l.note.Items...) {
+		l.console.Warn(warning)
 	}
 }
 

@@ -10,16 +10,16 @@ import (
 	"mend/gitstore/object"
 )
 
-// A Rev names a commit as a person types it: HEAD or the start of an id, and then any steps back, as in
-// HEAD~2 or 1a2b3c4d^. The empty Rev is the head.
+// A Rev names a commit as a person types it: HEAD, the start of an id or a pack's version, and then any
+// steps back, as in HEAD~2, 1a2b3c4d^ or v3. The empty Rev is the head.
 type Rev string
 
 var revSyntax = sync.OnceValues(func() (whole, step *regexp.Regexp) {
 	const stepSyntax = `\^|~([0-9]{0,9})`
-	return regexp.MustCompile(`^(?:head|main|([0-9a-f]{4,40}))((?:` + stepSyntax + `)*)$`), regexp.MustCompile(stepSyntax)
+	return regexp.MustCompile(`^(?:head|main|([0-9a-f]{4,40}|v[0-9]{1,9}))((?:` + stepSyntax + `)*)$`), regexp.MustCompile(stepSyntax)
 })
 
-// Split returns the start of the id, which is empty for the head, and the number of steps back from there.
+// Split returns the version or the start of the id, which is empty for the head, and the number of steps back from there.
 func (r Rev) Split() (prefix string, back int, err error) {
 	if r == "" {
 		return "", 0, nil
@@ -28,7 +28,7 @@ func (r Rev) Split() (prefix string, back int, err error) {
 	parts := whole.FindStringSubmatch(strings.ToLower(string(r)))
 	if parts == nil || len(r) > MaxNameLength {
 		return "", 0, Invalid.Errorf("%q is not a revision", Shorten(string(r), MaxNameLength)).
-			WithHint("give HEAD, HEAD~N, or at least 4 characters of a commit's id")
+			WithHint("give HEAD, HEAD~N, a pack's version as vN, or at least 4 characters of a commit's id")
 	}
 	for _, match := range step.FindAllStringSubmatch(parts[2], -1) {
 		n, noNumber := strconv.Atoi(match[1])
@@ -59,6 +59,8 @@ type Commit struct {
 	Action  Action `json:"action,omitempty"`
 	Door    Door   `json:"door,omitempty"`
 	Message string `json:"message"`
+	// Version is set for a pack.
+	Version int `json:"version,omitempty"`
 }
 
 // Subject returns the first line of the message.

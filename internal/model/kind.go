@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"io/fs"
 	"path"
 	"strings"
@@ -49,6 +50,10 @@ type Policy struct {
 	// Dir is the directory of a workspace in which a project's selections of this kind land. It is empty for
 	// a kind that is not selected.
 	Dir string
+	// Place is the directory of a workspace that the one source of this kind becomes, in a launch that has one.
+	Place string
+	// Versioned kinds number their commits. They are made empty, and edited by operations of their own.
+	Versioned bool
 	// Editable kinds take pushes, and a project may let its sessions write to their copy.
 	Editable bool
 
@@ -70,11 +75,13 @@ func Policies() []Policy {
 		MaxFileSize: MaxReferenceSize, MaxFiles: MaxReferenceFiles, MaxSize: MaxReferenceSize,
 		Symlinks: KeepInnerSymlinks,
 	}, {
+		// An item stores one file at most. The other limits are for one that points at a directory.
 		Kind: Item, Plural: "items", Keeper: KeptByCreator,
-		MaxFileSize: MaxItemSize, MaxFiles: 1, MaxSize: MaxItemSize,
+		MaxFileSize: MaxItemSize, MaxFiles: MaxReferenceFiles, MaxSize: MaxReferenceSize,
+		Symlinks: KeepInnerSymlinks,
 	}, {
 		// A pack stores a list of items. These limits are for the tree that a launch gets.
-		Kind: Pack, Plural: "packs", Keeper: KeptByCreator, OpenHistory: true,
+		Kind: Pack, Plural: "packs", Keeper: KeptByCreator, OpenHistory: true, Place: "context", Versioned: true,
 		MaxFileSize: MaxReferenceSize, MaxFiles: MaxReferenceFiles, MaxSize: MaxReferenceSize,
 		Symlinks: KeepInnerSymlinks,
 	}, {
@@ -105,7 +112,10 @@ func (k Kind) Check() error {
 const WorkspaceRoot = "/workspace"
 
 // MountPath returns where a source of this kind lands under the given mount name.
-func (p Policy) MountPath(mount Name) string { return path.Join(WorkspaceRoot, p.Dir, string(mount)) }
+func (p Policy) MountPath(mount Name) string { return path.Join(WorkspaceRoot, p.Landing(mount)) }
+
+// Landing is MountPath from the root of a workspace.
+func (p Policy) Landing(mount Name) string { return cmp.Or(p.Place, path.Join(p.Dir, string(mount))) }
 
 // CheckTotals reports whether a source of this many files and bytes is past the kind's limits.
 func (p Policy) CheckTotals(files int, size Size) error {

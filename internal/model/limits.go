@@ -24,6 +24,9 @@ const (
 
 	MaxItemSize    Size = 8 << 20
 	MaxHandoffSize Size = 256 << 10
+	MaxPackItems        = 200
+	// MaxPageAge is how long after its fetch a URL counts as fresh.
+	MaxPageAge = 30 * 24 * time.Hour
 
 	// MaxListing is how many files a listing holds before it says that it is truncated.
 	MaxListing = 5000

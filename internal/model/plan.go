@@ -11,6 +11,14 @@ type Plan struct {
 	Sources  []PlanSource          `json:"sources"`
 	GetURLs  map[ArchiveKey]string `json:"get_urls"`
 	LeftOut  []LeftOut             `json:"left_out"`
+	// Repeats is set if the sources are those of an earlier launch.
+	Repeats *Repeat `json:"repeats,omitempty"`
+}
+
+// A Repeat is the launch that a plan is made from. Its worktree, if it had one, is not part of the plan.
+type Repeat struct {
+	Snapshot SnapshotID `json:"snapshot"`
+	Worktree *Worktree  `json:"worktree,omitempty"`
 }
 
 // A Revision is a source at one commit, and the place where it lands.
@@ -26,6 +34,9 @@ type Revision struct {
 	Tree        object.ID `json:"tree"`
 	// Upstream is set for a reference.
 	Upstream *Upstream `json:"upstream,omitempty"`
+	// Version is set for a pack, whose Tree is its items and their index, and not that of its Commit. A launch
+	// with a handoff and no pack gets such a tree too, without a Source.
+	Version int `json:"version,omitempty"`
 }
 
 // A PlanSource is one archive of a plan: a gzipped tar with the tree at its root.
@@ -38,6 +49,8 @@ type PlanSource struct {
 	// Files and UnpackedBytes describe what it expands to. Directories count in neither.
 	Files         int  `json:"files"`
 	UnpackedBytes Size `json:"unpacked_bytes"`
+	// Items are those of a pack.
+	Items []PackedItem `json:"items,omitempty"`
 }
 
 // LeftOut is a selected source that a session does not receive.

@@ -13,6 +13,8 @@ type Project struct {
 	Creator   Name      `json:"creator"`
 	CreatedAt time.Time `json:"created_at"`
 	Mounts    []Mount   `json:"mounts"`
+	// Pack is the one that its sessions get unless they ask for another.
+	Pack Name `json:"pack,omitempty"`
 	// MayChange reports whether the caller is its creator or an owner.
 	MayChange bool `json:"may_change"`
 }

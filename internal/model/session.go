@@ -110,6 +110,8 @@ type Received struct {
 	Reason string `json:"reason,omitempty"`
 	// Purged reports that an owner has erased this content since.
 	Purged bool `json:"purged,omitempty"`
+	// Items are those of a pack.
+	Items []PackedItem `json:"items,omitempty"`
 }
 
 // Arrival is a client's report on one source of its plan.

@@ -4,7 +4,9 @@ package note
 
 import (
 	"fmt"
+	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"mend/internal/model"
@@ -15,7 +17,9 @@ type Note struct {
 	Project  model.Name
 	Worktree string
 	Arrived  []model.Revision
-	LeftOut  []model.LeftOut
+	// Items are those of the pack that arrived.
+	Items   []model.PackedItem
+	LeftOut []model.LeftOut
 }
 
 // Text returns the note as Markdown, without the marker lines.
@@ -23,6 +27,9 @@ func (n Note) Text() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "## Mend workspace\n\nYou are working on the project %s, in the worktree %s.\n",
 		literal(string(n.Project)), literal(n.Worktree))
+	if handoff := n.handoff(); handoff != "" {
+		fmt.Fprintf(&text, "\nYou are continuing the work of an earlier session. Read its handoff first: %s.\n", literal(handoff))
+	}
 	if len(n.Arrived) == 0 {
 		text.WriteString("\nNo sources came with this session.\n")
 	} else {
@@ -42,6 +49,9 @@ func (n Note) Text() string {
 		if source.Upstream != nil {
 			writeUpstream(&text, *source.Upstream)
 		}
+		if source.Kind == model.Pack {
+			writeItems(&text, source.Path, n.Items)
+		}
 	}
 	if len(n.LeftOut) > 0 {
 		text.WriteString("\nThese were selected but left out. Say so if your task needs one.\n\n")
@@ -50,8 +60,21 @@ func (n Note) Text() string {
 		fmt.Fprintf(&text, "- %s %s: %s\n", source.Kind.Policy().Kind, literal(string(source.Name)),
 			literal(model.Shorten(source.Reason, model.MaxLineLength)))
 	}
+	text.WriteString("\nBefore you finish, you can fill in this session's handoff for whoever continues: run `mend handoff write` " +
+		"with Markdown on stdin, under any of the headings Goal, Decisions, Open questions and Next step.\n")
 	return text.String()
 }
+
+// handoff returns the path of the handoff that the launch continues from, or "".
+func (n Note) handoff() string {
+	pack := slices.IndexFunc(n.Arrived, func(source model.Revision) bool { return source.Kind == model.Pack })
+	if pack < 0 || !slices.ContainsFunc(n.Items, func(item model.PackedItem) bool { return item.Path == model.PackHandoff && item.Missing == "" }) {
+		return ""
+	}
+	return path.Join(n.Arrived[pack].Path, string(model.PackHandoff))
+}
+
+const timeLayout = "2006-01-02 15:04 UTC"
 
 func writeUpstream(text *strings.Builder, u model.Upstream) {
 	part := "The files"
@@ -59,7 +82,7 @@ func writeUpstream(text *strings.Builder, u model.Upstream) {
 		part = "The directory " + literal(string(u.Path))
 	}
 	fmt.Fprintf(text, "  - %s of %s at commit %s, fetched %s, without history.\n",
-		part, literal(string(u.URL)), literal(u.Version()), u.FetchedAt.UTC().Format("2006-01-02 15:04 UTC"))
+		part, literal(string(u.URL)), literal(u.Version()), u.FetchedAt.UTC().Format(timeLayout))
 	for _, omission := range u.Omissions {
 		omission.Paths = omission.Paths[:min(len(omission.Paths), maxExamples)]
 		fmt.Fprintf(text, "  - %s: %s.\n", omission.Summary(), omission.Examples(literal))

@@ -48,7 +48,7 @@ type Exported struct {
 	Snapshot model.SnapshotID `json:"snapshot"`
 	Dir      string           `json:"dir"`
 	Sources  []model.Received `json:"sources"`
-	// Missing are the sources that the launch went without, and those that have been purged since.
+	// Missing are the sources and items that the launch went without, and those that have been purged since.
 	Missing []model.Received `json:"missing"`
 	Merged
 }
@@ -60,7 +60,7 @@ func (p Puller) Snapshot(ctx context.Context, snapshot model.Snapshot) (out Expo
 		if source.Purged || source.Delivery == model.DeliveryLeftOut || source.Delivery == model.DeliveryFailed {
 			out.Missing = append(out.Missing, source)
 		} else {
-			out.Sources = append(out.Sources, source)
+			out.Sources, out.Missing = append(out.Sources, source), append(out.Missing, missingItems(source)...)
 		}
 	}
 	out.Merged, err = p.lay(func(stage string) error {
@@ -78,6 +78,22 @@ func (p Puller) Snapshot(ctx context.Context, snapshot model.Snapshot) (out Expo
 		return os.WriteFile(filepath.Join(stage, NoteFile), []byte(snapshot.Note), 0o666)
 	})
 	return out, err
+}
+
+func missingItems(pack model.Received) (missing []model.Received) {
+	for _, item := range pack.Items {
+		gone := model.Received{
+			Revision: model.Revision{Name: item.Name, Kind: item.Ref().Kind, Source: item.Name, Description: item.Title, ReadOnly: true},
+			Delivery: pack.Delivery, Reason: item.Missing, Purged: item.Purged,
+		}
+		if item.Missing != "" {
+			gone.Delivery = model.DeliveryLeftOut
+		}
+		if item.Missing != "" || item.Purged {
+			missing = append(missing, gone)
+		}
+	}
+	return missing
 }
 
 func (p Puller) downloadReceived(ctx context.Context, source model.Received, root string) error {

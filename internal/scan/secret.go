@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"mend/internal/model"
 )
 
 // keySearchSize reaches past the certificates that precede the key in a bundle.
@@ -34,4 +36,11 @@ func (f *File) LooksSecret() bool {
 	return f.holdsKey || slices.Contains([]string{
 		".env", ".netrc", ".pgpass", ".git-credentials", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519",
 	}, name)
+}
+
+// LooksSecret is File.LooksSecret for a file that has been read.
+func LooksSecret(name model.Path, content []byte) bool {
+	f := File{holdsKey: holdsPrivateKey(content)}
+	f.Path = name
+	return f.LooksSecret()
 }

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"mend/gitstore"
@@ -29,6 +30,8 @@ type change struct {
 	// strict refuses a result that is too large to deliver.
 	strict bool
 	dryRun bool
+	// byAnyMember is for a change that is not its caller's to choose, and so needs no right to write.
+	byAnyMember bool
 	// also, if set, runs in the transaction that records the change.
 	also func(*db.Queries) error
 }
@@ -39,7 +42,12 @@ func (s *Service) commit(ctx context.Context, who Actor, src source, stage *gits
 	if err := stage.Lock(ctx); err != nil {
 		return out, before, err
 	}
-	if err := s.recheck(ctx, who, src, "change"); err != nil {
+	if c.byAnyMember {
+		err = s.requireSameState(ctx, src)
+	} else {
+		err = s.recheck(ctx, who, src, "change")
+	}
+	if err != nil {
 		return out, before, err
 	}
 	head := gitstore.Step{ID: stage.Head()}
@@ -54,7 +62,10 @@ func (s *Service) commit(ctx context.Context, who Actor, src source, stage *gits
 		return out, head.Tree, err
 	}
 	if out.Committed = out.Tree != head.Tree || c.evenIfSame; out.Committed {
-		commit := newCommit(who, c.verb.on(src.Kind), c.text(out), c.trailers...)
+		if src.policy().Versioned {
+			c.trailers = append(c.trailers, trailerLine{versionTrailer, strconv.Itoa(versionAt(stage.Reader, head.ID) + 1)})
+		}
+		commit := newCommit(who, c.verb.on(src.Kind), c.text(src.policy(), out), c.trailers...)
 		commit.Tree = out.Tree
 		if out.Commit, err = stage.Commit(ctx, commit); err != nil {
 			return out, before, err
@@ -108,8 +119,12 @@ func propose(ctx context.Context, src source, stage *gitstore.Stage, head gitsto
 }
 
 // text returns a commit's message, before its trailers.
-func (c change) text(out model.Outcome) string {
-	summary := c.summary + ": " + out.Summary()
+func (c change) text(policy model.Policy, out model.Outcome) string {
+	summary := c.summary
+	// The other kinds hold one file, so a count would say nothing.
+	if policy.Dir != "" {
+		summary += ": " + out.Summary()
+	}
 	return strings.TrimSpace(fmt.Sprintf("%s\n\n%s", c.message, summary))
 }
 
@@ -118,7 +133,7 @@ func (s *Service) DeletePath(ctx context.Context, who Actor, req wire.SourcePath
 	if req.Path == "" {
 		return model.Outcome{}, model.Invalid.Errorf("name the file or directory to delete").WithHint("mend %s ls %s", req.Kind, req.Name)
 	}
-	return s.edit(ctx, who, req.SourceRef, func(stage *gitstore.Stage) change {
+	return s.edit(ctx, who, req.SourceRef, requireEditable, func(stage *gitstore.Stage) change {
 		return change{verb: "delete", summary: "Delete " + string(req.Path), tree: func(head gitstore.Step) (object.ID, error) {
 			var patch gitstore.Patch
 			_, err := lookup(stage.Reader, head.Tree, req)
@@ -133,11 +148,11 @@ func (s *Service) DeletePath(ctx context.Context, who Actor, req wire.SourcePath
 	})
 }
 
-// edit commits a change that brings no new content.
-func (s *Service) edit(ctx context.Context, who Actor, ref model.SourceRef, describe func(*gitstore.Stage) change) (model.Outcome, error) {
+// edit commits a change that brings no new content, to a kind that allow lets by.
+func (s *Service) edit(ctx context.Context, who Actor, ref model.SourceRef, allow func(model.Kind) error, describe func(*gitstore.Stage) change) (model.Outcome, error) {
 	src, err := s.findWritable(ctx, who, ref, "change")
 	if err == nil {
-		err = requireEditable(ref.Kind)
+		err = allow(ref.Kind)
 	}
 	if err != nil {
 		return model.Outcome{}, err

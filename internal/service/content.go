@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -17,7 +18,7 @@ import (
 type Content struct {
 	model.Content
 	service *Service
-	src     source
+	origin  plan.Content
 	reader  *gitstore.Reader
 	// past is set for a tree that need not be the present one.
 	past bool
@@ -29,19 +30,31 @@ func (s *Service) OpenContent(ctx context.Context, who Actor, req wire.ContentRe
 	open := s.openRevision
 	if req.Key != "" {
 		open = s.openReceived
+	} else if req.Kind == model.Item && req.Rev == "" {
+		open = s.openItem
 	}
-	c := &Content{service: s, past: req.Key != "" || req.Rev != ""}
-	var totals gitstore.Totals
+	c := &Content{past: req.Key != "" || req.Rev != ""}
 	err := open(ctx, who, req, c)
 	if err == nil {
-		totals, err = c.reader.Totals(c.Tree)
+		err = c.open(ctx, s)
 	}
 	if err != nil {
 		c.Close()
 		return nil, err
 	}
-	c.Files, c.Bytes = totals.Files, totals.Bytes
 	return c, nil
+}
+
+// open measures the origin's tree, through the view in which it was found if there is one.
+func (c *Content) open(ctx context.Context, s *Service) (err error) {
+	if c.service, c.Tree = s, c.origin.Tree; c.reader == nil {
+		if c.reader, err = c.origin.Read(ctx); err != nil {
+			return err
+		}
+	}
+	totals, err := c.reader.Totals(c.Tree)
+	c.Files, c.Bytes = totals.Files, totals.Bytes
+	return err
 }
 
 func (s *Service) openRevision(ctx context.Context, who Actor, req wire.ContentRef, c *Content) error {
@@ -66,7 +79,7 @@ func (s *Service) openRevision(ctx context.Context, who Actor, req wire.ContentR
 	if who.keeps(src) || src.policy().OpenHistory {
 		step, err = resolve(c.reader, req.SourceRef, req.Rev)
 	}
-	c.src, c.SourceRef, c.Commit, c.Tree = src, req.SourceRef, step.ID, step.Tree
+	c.origin, c.SourceRef, c.Commit = src.content(step.Tree), req.SourceRef, step.ID
 	return err
 }
 
@@ -74,13 +87,12 @@ func (s *Service) openReceived(ctx context.Context, who Actor, req wire.ContentR
 	if req.Name != "" || req.Rev != "" {
 		return model.Invalid.Errorf("give either a launch's key, or a source and a revision")
 	}
-	src, revision, err := s.findReceived(ctx, who, req.Key)
+	f, err := s.findReceived(ctx, who, req.Key)
 	if err != nil {
 		return err
 	}
-	c.SourceRef, c.Commit, c.Tree = model.SourceRef{Kind: revision.Kind, Name: revision.Source}, revision.Commit, revision.Tree
-	c.src = src
-	c.reader, err = src.repo.Read()
+	c.SourceRef, c.Commit = model.SourceRef{Kind: f.Kind, Name: cmp.Or(f.Source, f.Name)}, f.Commit
+	c.origin, err = f.content(ctx)
 	return err
 }
 
@@ -97,7 +109,7 @@ func (c *Content) TooLarge(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return c.service.planner.TooLarge(ctx, c.src.content(c.Tree), totals)
+	return c.service.planner.TooLarge(ctx, c.origin, totals)
 }
 
 // Stat returns the file or directory at a path.

@@ -76,7 +76,8 @@ func commitsStarting(reader *gitstore.Reader, prefix string) (matches []object.I
 		if err != nil {
 			return nil, err
 		}
-		if id := step.ID.String(); id == prefix {
+		version, versioned := versionOf(step)
+		if id := step.ID.String(); id == prefix || versioned && prefix == fmt.Sprintf("v%d", version) {
 			return []object.ID{step.ID}, nil
 		} else if strings.HasPrefix(id, prefix) {
 			matches = append(matches, step.ID)
@@ -87,8 +88,9 @@ func commitsStarting(reader *gitstore.Reader, prefix string) (matches []object.I
 
 func describeCommit(step gitstore.Step) model.Commit {
 	text, _ := splitMessage(step.Message)
+	version, _ := versionOf(step)
 	return model.Commit{
-		ID: step.ID, Parent: step.Parent, Tree: step.Tree, Author: step.Author, Time: step.Time, Message: text,
+		ID: step.ID, Parent: step.Parent, Tree: step.Tree, Author: step.Author, Time: step.Time, Message: text, Version: version,
 		Action: model.Action(trailer(step.Message, actionTrailer)), Door: model.Door(trailer(step.Message, doorTrailer)),
 	}
 }
@@ -153,10 +155,14 @@ func (s *Service) Restore(ctx context.Context, who Actor, req wire.RestoreReques
 	if req.Rev == "" {
 		return model.Outcome{}, model.Invalid.Errorf("name the revision to restore").WithHint("mend %s log %s", req.Kind, req.Name)
 	}
-	return s.edit(ctx, who, req.SourceRef, func(stage *gitstore.Stage) change {
+	return s.edit(ctx, who, req.SourceRef, requireRevisable, func(stage *gitstore.Stage) change {
 		old, err := resolve(stage.Reader, req.SourceRef, req.Rev)
+		name := old.ID.Short()
+		if version, ok := versionOf(old); ok {
+			name = fmt.Sprintf("version %d", version)
+		}
 		return change{
-			verb: "restore", summary: "Restore " + old.ID.Short(), message: req.Message,
+			verb: "restore", summary: "Restore " + name, message: req.Message,
 			tree: func(gitstore.Step) (object.ID, error) { return old.Tree, err },
 		}
 	})

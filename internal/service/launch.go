@@ -9,12 +9,12 @@ import (
 	"mend/internal/db"
 	"mend/internal/model"
 	"mend/internal/wire"
-	"mend/plan"
 )
 
-// PlanSession seals a snapshot from a project's sources alone, for an executor other than mend.
-func (s *Service) PlanSession(ctx context.Context, who Actor, req wire.ProjectRef) (model.Plan, error) {
-	return s.plan(ctx, who, wire.Launch{Project: req.Project})
+// PlanSession seals a snapshot from the sources alone, for an executor other than mend. It takes no command.
+func (s *Service) PlanSession(ctx context.Context, who Actor, req wire.Launch) (model.Plan, error) {
+	req.Command = nil
+	return s.openSession(ctx, who, req)
 }
 
 // OpenLaunch starts a session, which counts as running until ctx ends.
@@ -22,85 +22,56 @@ func (s *Service) OpenLaunch(ctx context.Context, who Actor, req wire.Launch) (m
 	if len(req.Command) == 0 {
 		return model.Plan{}, model.Invalid.Errorf("a session needs a command to run")
 	}
-	planned, err := s.plan(ctx, who, req)
+	planned, err := s.openSession(ctx, who, req)
 	if err == nil {
 		s.running.attach(ctx, planned.Snapshot)
 	}
 	return planned, err
 }
 
-// plan freezes the heads of a project's sources as a new session's first launch.
-func (s *Service) plan(ctx context.Context, who Actor, req wire.Launch) (model.Plan, error) {
-	p, err := findProject(ctx, s.db.Queries, who, req.Project)
+// openSession makes a session with its first launch, which is sealed at once if there is no command.
+func (s *Service) openSession(ctx context.Context, who Actor, req wire.Launch) (model.Plan, error) {
+	sel, err := s.choose(ctx, who, req)
 	if err != nil {
 		return model.Plan{}, err
 	}
-	mounts, err := s.db.ProjectMounts(ctx, p.Project.ID)
-	if err != nil {
-		return model.Plan{}, err
+	launch := db.InsertLaunchParams{ID: model.NewID[model.SnapshotID](), SessionID: model.NewID[model.SessionID](), CreatedAt: now()}
+	action, detail := model.Action("session.run"), fmt.Sprintf("session %s", launch.SessionID)
+	if req.Command == nil {
+		launch.SealedAt, action = &launch.CreatedAt, "session.plan"
 	}
-	choices, err := each(mounts, func(row db.ProjectMountsRow) (plan.Choice, error) { return s.choose(ctx, who, row) })
-	if err != nil {
-		return model.Plan{}, err
+	if sel.repeats != nil {
+		detail += fmt.Sprintf(", repeating snapshot %s", sel.repeats.Snapshot)
 	}
-	planned, err := s.planner.Plan(ctx, choices, func(key model.ArchiveKey) string { return s.config.PublicURL + s.signer.Link(key, now()) })
+	return s.addLaunch(ctx, who, launch, sel, func(q *db.Queries) error {
+		return errors.Join(
+			q.InsertSession(ctx, db.InsertSessionParams{
+				ID: launch.SessionID, OrgID: who.org, ProjectID: sel.project.ID, AccountID: who.id, Command: db.Command{V: req.Command}, CreatedAt: launch.CreatedAt,
+			}),
+			audit(ctx, q, who, action, sel.project.Name, detail))
+	})
+}
+
+// addLaunch plans a selection, and records it as a launch. first runs in that transaction, before it.
+func (s *Service) addLaunch(ctx context.Context, who Actor, launch db.InsertLaunchParams, sel selection, first func(*db.Queries) error) (model.Plan, error) {
+	planned, err := s.planArchives(ctx, sel)
 	if err != nil {
 		return planned, err
 	}
-	planned.Session, planned.Snapshot = model.NewID[model.SessionID](), model.NewID[model.SnapshotID]()
-	planned.Project, planned.Repo = p.Project.Name, p.Project.Repo
+	planned.Session, planned.Snapshot = launch.SessionID, launch.ID
+	planned.Project, planned.Repo, planned.Repeats = sel.project.Name, sel.project.Repo, sel.repeats
 	for _, left := range planned.LeftOut {
 		s.log.WarnContext(ctx, "source left out", "org", who.Org, "project", planned.Project, "session", planned.Session,
 			"kind", left.Kind, "name", left.Name, "reason", left.Reason)
 	}
 	return planned, s.db.Write(ctx, func(q *db.Queries) error {
-		launch, action := db.InsertLaunchParams{ID: planned.Snapshot, SessionID: planned.Session, CreatedAt: now()}, model.Action("session.run")
-		if req.Command == nil {
-			launch.SealedAt, action = &launch.CreatedAt, "session.plan"
-		}
-		return errors.Join(
-			q.InsertSession(ctx, db.InsertSessionParams{
-				ID: planned.Session, OrgID: who.org, ProjectID: p.Project.ID, AccountID: who.id, Command: db.Command{V: req.Command}, CreatedAt: launch.CreatedAt,
-			}),
-			q.InsertLaunch(ctx, launch),
-			insertChoices(ctx, q, launch.ID, choices),
-			audit(ctx, q, who, action, planned.Project, fmt.Sprintf("session %s", planned.Session)))
+		return errors.Join(first(q), q.InsertLaunch(ctx, launch), sel.freeze(ctx, q, launch.ID, 0))
 	})
 }
 
-func (s *Service) choose(ctx context.Context, who Actor, row db.ProjectMountsRow) (plan.Choice, error) {
-	m, src := mount(row), s.source(who.Org, row.Source)
-	choice := plan.Choice{Key: model.NewID[model.ArchiveKey](), Revision: model.Revision{
-		Name: m.Name, Kind: m.Kind, Source: m.Source, Description: src.Description, Path: m.Path, ReadOnly: m.ReadOnly,
-	}}
-	reader, head, err := src.open()
-	switch {
-	case model.KindOf(err) == model.Damaged:
-		choice.LeftOut = err.Error()
-	case err != nil:
-		return choice, err
-	default:
-		reader.Close()
-	}
-	choice.Content, choice.Revision.Commit, choice.Revision.Tree = src.content(head.Tree), head.ID, head.Tree
-	choice.Revision.Upstream, err = s.upstreamOf(ctx, src, head)
-	return choice, err
-}
-
-func insertChoices(ctx context.Context, q *db.Queries, launch model.SnapshotID, choices []plan.Choice) error {
-	for i, choice := range choices {
-		row := db.InsertLaunchSourceParams{
-			ArchiveKey: choice.Key, LaunchID: launch, SourceID: choice.Source, Position: int64(i),
-			Revision: db.Revision{V: choice.Revision}, Delivery: model.DeliveryPlanned, Reason: choice.LeftOut,
-		}
-		if choice.LeftOut != "" {
-			row.Delivery = model.DeliveryLeftOut
-		}
-		if err := q.InsertLaunchSource(ctx, row); err != nil {
-			return err
-		}
-	}
-	return nil
+// planArchives also marks the choices that it leaves out.
+func (s *Service) planArchives(ctx context.Context, sel selection) (model.Plan, error) {
+	return s.planner.Plan(ctx, sel.choices, func(key model.ArchiveKey) string { return s.config.PublicURL + s.signer.Link(key, now()) })
 }
 
 // findOwnLaunch returns a launch that only its person may report on.

@@ -2,9 +2,11 @@ package service
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
+	"mend/gitstore"
 	"mend/gitstore/object"
 	"mend/internal/model"
 )
@@ -16,6 +18,8 @@ type trailerKey string
 const (
 	actionTrailer trailerKey = "Mend-Action"
 	doorTrailer   trailerKey = "Mend-Door"
+	// versionTrailer numbers the commits of a versioned kind. A purge carries it over to the new root.
+	versionTrailer trailerKey = "Version"
 )
 
 // A trailerLine is a key with a value of one line.
@@ -63,4 +67,20 @@ func contentTrailers(message string) (lines []trailerLine) {
 		}
 	}
 	return lines
+}
+
+// versionOf reports false for a commit without a number.
+func versionOf(step gitstore.Step) (int, bool) {
+	version, err := strconv.Atoi(trailer(step.Message, versionTrailer))
+	return version, err == nil
+}
+
+// versionAt returns the latest number up to a commit, so that an operator's own does not restart the count.
+func versionAt(reader *gitstore.Reader, commit object.ID) int {
+	for step := range reader.History(commit) {
+		if version, ok := versionOf(step); ok {
+			return version
+		}
+	}
+	return 0
 }

@@ -51,6 +51,11 @@ func (s *Service) CreateProject(ctx context.Context, who Actor, req wire.Project
 		if err := q.InsertProject(ctx, row); err != nil {
 			return ifTaken(err, errProjectExists(row.Name))
 		}
+		if req.Pack != nil {
+			if err := s.setDefaultPack(ctx, q, who, row.ID, *req.Pack); err != nil {
+				return err
+			}
+		}
 		return audit(ctx, q, who, "project.create", row.Name, string(row.Repo))
 	})
 	if err != nil {
@@ -59,7 +64,7 @@ func (s *Service) CreateProject(ctx context.Context, who Actor, req wire.Project
 	return s.ShowProject(ctx, who, wire.ProjectRef{Project: row.Name})
 }
 
-// SetProject changes a project's repository or name, for later launches.
+// SetProject changes a project's repository, name or default pack, for later launches.
 func (s *Service) SetProject(ctx context.Context, who Actor, req wire.ProjectSettings) (model.Project, error) {
 	name := req.Project
 	err := s.changeProject(ctx, who, req.Project, func(q *db.Queries, p db.Project) error {
@@ -70,8 +75,12 @@ func (s *Service) SetProject(ctx context.Context, who Actor, req wire.ProjectSet
 		if req.Rename != "" && req.Rename != name {
 			name, changes = req.Rename, append(changes, "renamed to "+string(req.Rename))
 		}
-		if len(changes) == 0 {
-			return nil
+		pack, err := defaultPack(ctx, q, p.ID)
+		if err == nil && req.Pack != nil && *req.Pack != pack {
+			changes, err = append(changes, `default pack "`+string(*req.Pack)+`"`), s.setDefaultPack(ctx, q, who, p.ID, *req.Pack)
+		}
+		if err != nil || len(changes) == 0 {
+			return err
 		}
 		if err := q.UpdateProject(ctx, name, p.Repo, p.ID); err != nil {
 			return ifTaken(err, errProjectExists(name))
@@ -90,7 +99,8 @@ func (s *Service) RemoveProject(ctx context.Context, who Actor, req wire.Project
 		return removed, err
 	}
 	return removed, s.changeProject(ctx, who, req.Project, func(q *db.Queries, p db.Project) error {
-		return errors.Join(q.DeleteProjectMounts(ctx, p.ID), q.RemoveProject(ctx, p.ID), audit(ctx, q, who, "project.remove", p.Name, ""))
+		return errors.Join(q.DeleteProjectMounts(ctx, p.ID), q.ClearDefaultPack(ctx, p.ID), q.RemoveProject(ctx, p.ID),
+			audit(ctx, q, who, "project.remove", p.Name, ""))
 	})
 }
 
@@ -119,6 +129,9 @@ func (s *Service) describeProject(ctx context.Context, who Actor, p project, des
 	rows, err := s.db.ProjectMounts(ctx, p.Project.ID)
 	if err == nil {
 		out.Mounts, err = each(rows, describe)
+	}
+	if err == nil {
+		out.Pack, err = defaultPack(ctx, s.db.Queries, p.Project.ID)
 	}
 	return out, err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"mend/gitstore"
 	"mend/gitstore/object"
 	"mend/internal/db"
 	"mend/internal/model"
@@ -114,22 +115,32 @@ func (s *Service) erase(ctx context.Context, src source) error {
 	return errors.Join(src.repo.Delete(ctx), s.planner.Forget(src.ID))
 }
 
-// lacks reports whether a purge has taken what a launch received: whether its commit has left the history,
-// and its tree is not the one that was kept. That holds from the moment at which the branch moves.
-func (src source) lacks(received model.Revision) bool {
-	if src.State == db.Erased || src.Purge == "" || received.Commit.IsZero() {
+// lacks reports whether a purge has taken the node that stood at a path of a commit. That holds from the moment
+// at which the branch moves.
+func (src source) lacks(commit object.ID, path model.Path, node object.Node) bool {
+	if src.State == db.Erased || src.Purge == "" || commit.IsZero() {
 		return src.State == db.Erased
 	}
-	// Whoever goes on to read the tree is told of any damage.
+	// Whoever goes on to read the node is told of any damage.
 	reader, err := src.repo.Read()
 	if err != nil {
 		return false
 	}
 	defer reader.Close()
+	step, err := holding(reader, commit, path, node)
+	return err == nil && step.ID.IsZero()
+}
+
+// holding finds a commit in the history or else, if a purge kept its node at that path, the new root. It returns
+// the zero Step if there is neither.
+func holding(reader *gitstore.Reader, commit object.ID, path model.Path, node object.Node) (root gitstore.Step, _ error) {
 	for step, err := range reader.History(reader.Head()) {
-		if err != nil || step.ID == received.Commit || step.Parent.IsZero() && step.Tree == received.Tree {
-			return false
+		if root = step; err != nil || step.ID == commit {
+			return step, err
 		}
 	}
-	return true
+	if kept, err := reader.Lookup(root.Tree, path); kept != node {
+		return gitstore.Step{}, err
+	}
+	return root, nil
 }

@@ -80,3 +80,11 @@ func requireEditable(kind model.Kind) error {
 		return model.Invalid.Errorf("%s are not edited as files", kind.Policy().Plural).WithHint("mend %s --help", kind)
 	}
 }
+
+// requireRevisable refuses a kind whose sources cannot be made empty, or be put back to an earlier revision.
+func requireRevisable(kind model.Kind) error {
+	if kind.Policy().Versioned {
+		return nil
+	}
+	return requireEditable(kind)
+}

@@ -53,11 +53,13 @@ type Service struct {
 	upkeep   upkeep
 
 	revocations revocations
-	// fetches bounds how many references are fetched at once, and so the memory that they take.
+	// fetches bounds how many references and pages are fetched at once, and so the memory that they take.
 	fetches *semaphore.Weighted
 
 	// linking is held to read the names of sources and write the operators' links to them.
 	linking sync.Mutex
+	// naming is held from choosing a name for an item until the item has it.
+	naming sync.Mutex
 }
 
 // Open opens a data directory whose lock the caller holds, and settles whatever a crash left there.

@@ -32,11 +32,8 @@ func (s *Service) snapshot(ctx context.Context, who Actor, row db.FindLaunchesRo
 	sources, err := s.db.LaunchSources(ctx, launch.ID)
 	if err == nil {
 		out.Sources, err = each(sources, func(row db.LaunchSource) (model.Received, error) {
-			src, err := s.db.SourceByID(ctx, row.SourceID)
-			return model.Received{
-				Revision: row.Revision.V, Key: row.ArchiveKey, Delivery: row.Delivery, Reason: row.Reason,
-				Purged: s.source(who.Org, src).lacks(row.Revision.V),
-			}, err
+			f, err := s.thaw(ctx, who, row)
+			return f.Received, err
 		})
 	}
 	return out, err
@@ -52,33 +49,47 @@ type Archive struct {
 var errNoArchive = model.NotFound.Errorf("the archive was not found")
 
 // findReceived returns one source of one launch of the caller's organization.
-func (s *Service) findReceived(ctx context.Context, who Actor, key model.ArchiveKey) (source, model.Revision, error) {
+func (s *Service) findReceived(ctx context.Context, who Actor, key model.ArchiveKey) (frozen, error) {
 	row, err := s.db.LaunchSourceByKey(ctx, key)
 	if err != nil {
-		return source{}, model.Revision{}, orElse(err, errNoArchive)
+		return frozen{}, orElse(err, errNoArchive)
 	}
-	revision := row.LaunchSource.Revision.V
 	if row.OrgID != who.org {
-		return source{}, model.Revision{}, errNoArchive
+		return frozen{}, errNoArchive
 	}
-	if row.LaunchSource.Delivery == model.DeliveryLeftOut {
-		return source{}, revision, model.NotFound.Errorf("%s %q was left out: %s", revision.Kind, revision.Name, row.LaunchSource.Reason)
+	f, err := s.thaw(ctx, who, row.LaunchSource)
+	switch ref := (model.SourceRef{Kind: f.Kind, Name: f.Name}); {
+	case err != nil:
+	case f.Delivery == model.DeliveryLeftOut:
+		err = model.NotFound.Errorf("%s was left out: %s", ref, f.Reason)
+	case f.Purged:
+		err = errPurged(ref)
 	}
-	src, err := s.db.SourceByID(ctx, row.LaunchSource.SourceID)
-	if err == nil && s.source(who.Org, src).lacks(revision) {
-		err = model.NotFound.Errorf("the content of %s %q in this snapshot was purged", revision.Kind, revision.Name)
-	}
-	return s.source(who.Org, src), revision, err
+	return f, err
 }
 
-// OpenArchive returns an archive of a launch, which it builds again if the cache has lost it.
+func errPurged(ref model.SourceRef) error {
+	return model.NotFound.Errorf("the content of %s in this snapshot was purged", ref)
+}
+
+// OpenArchive returns an archive of a launch, which it builds again if the cache has lost it. It is the one that
+// was planned or none: only OpenContent gives what a purge has left of a pack.
 func (s *Service) OpenArchive(ctx context.Context, who Actor, req wire.ArchiveRef) (Archive, error) {
-	src, revision, err := s.findReceived(ctx, who, req.Key)
+	f, err := s.findReceived(ctx, who, req.Key)
 	if err != nil {
 		return Archive{}, err
 	}
-	file, archive, err := s.planner.Open(ctx, src.content(revision.Tree))
-	return Archive{file, revision.Name, archive.SHA256}, err
+	for _, it := range f.Items {
+		if it.Purged {
+			return Archive{}, errPurged(it.Ref())
+		}
+	}
+	content, err := f.content(ctx)
+	if err != nil {
+		return Archive{}, err
+	}
+	file, archive, err := s.planner.Open(ctx, content)
+	return Archive{file, f.Name, archive.SHA256}, err
 }
 
 // OpenSignedArchive is OpenArchive for whoever holds a plan's URL, with the rights that the plan's person has now.

@@ -19,7 +19,7 @@ func TestAPageOfReceivedFilesStartsAfterAnyPath(t *testing.T) {
 	s.Fill("docs", files)
 	testenv.Must(s.CreateProject(ctx, ada, wire.ProjectSettings{Project: "api"}))(t)
 	testenv.Must(s.Select(ctx, ada, wire.Selection{Project: "api", Source: servicetest.Folder("docs")}))(t)
-	key := testenv.Must(s.PlanSession(ctx, ada, wire.ProjectRef{Project: "api"}))(t).Sources[0].Key
+	key := testenv.Must(s.PlanSession(ctx, ada, wire.Launch{Project: "api"}))(t).Sources[0].Key
 	for i, after := range ordered {
 		page := testenv.Must(s.ListReceived(ctx, ada, wire.ReceivedPage{Key: key, After: after}))(t)
 		for j, path := range ordered {

@@ -23,6 +23,12 @@ func (s *Service) source(org model.Name, row db.Source) source {
 	return source{row, s.store.Repo(org, row.ID)}
 }
 
+// sourceByID returns a source, in any state, that a row of the caller's organization names.
+func (s *Service) sourceByID(ctx context.Context, who Actor, id model.SourceID) (source, error) {
+	row, err := s.db.SourceByID(ctx, id)
+	return s.source(who.Org, row), err
+}
+
 func (src source) policy() model.Policy { return src.Kind.Policy() }
 
 func (src source) content(tree object.ID) plan.Content {
@@ -34,7 +40,7 @@ func (s *Service) CreateSource(ctx context.Context, who Actor, req wire.Descript
 	if err := s.requireMaker(ctx, who, req.Kind, "create"); err != nil {
 		return model.Source{}, err
 	}
-	if err := requireEditable(req.Kind); err != nil {
+	if err := requireRevisable(req.Kind); err != nil {
 		return model.Source{}, err
 	}
 	src, err := s.prepare(ctx, who, req)
@@ -42,15 +48,20 @@ func (s *Service) CreateSource(ctx context.Context, who Actor, req wire.Descript
 		return model.Source{}, err
 	}
 	defer s.abandonIfPending(ctx, src)
-	reader, err := src.repo.Read()
-	if err != nil {
-		return model.Source{}, err
-	}
-	defer reader.Close()
-	if err := s.settle(ctx, who, src, reader, nil); err != nil {
+	if err := s.settleEmpty(ctx, who, src, nil); err != nil {
 		return model.Source{}, err
 	}
 	return s.describe(ctx, src)
+}
+
+// settleEmpty is settle for a pending source that gets no content.
+func (s *Service) settleEmpty(ctx context.Context, who Actor, src source, also func(*db.Queries) error) error {
+	reader, err := src.repo.Read()
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	return s.settle(ctx, who, src, reader, also)
 }
 
 func errNameTaken(ref model.SourceRef) *model.Error {
@@ -75,7 +86,11 @@ func (s *Service) prepare(ctx context.Context, who Actor, req wire.Description) 
 		return src, err
 	}
 	src = s.source(who.Org, src.Source)
-	first := newCommit(who, verb("create").on(req.Kind), fmt.Sprintf("Create %s %s", req.Kind, req.Name))
+	var trailers []trailerLine
+	if src.policy().Versioned {
+		trailers = append(trailers, trailerLine{versionTrailer, "0"})
+	}
+	first := newCommit(who, verb("create").on(req.Kind), fmt.Sprintf("Create %s %s", req.Kind, req.Name), trailers...)
 	if err = src.repo.Create(ctx, first); err != nil {
 		s.abandonIfPending(ctx, src)
 	}
@@ -145,7 +160,7 @@ func (s *Service) DescribeSource(ctx context.Context, who Actor, req wire.Descri
 }
 
 // RemoveSource retires a source and frees its name. Snapshots that name it stay readable. A source that
-// people edit must be selected by no project; one that can be fetched again is taken from them.
+// people edit must be in no project or pack; one that can be fetched again is taken from them.
 func (s *Service) RemoveSource(ctx context.Context, who Actor, ref model.SourceRef) (model.Source, error) {
 	src, err := s.findWritable(ctx, who, ref, "remove")
 	if err != nil {
@@ -157,6 +172,9 @@ func (s *Service) RemoveSource(ctx context.Context, who Actor, ref model.SourceR
 	}
 	defer unlock()
 	if err := s.recheck(ctx, who, src, "remove"); err != nil {
+		return model.Source{}, err
+	}
+	if err := s.requireUnpacked(ctx, who, src); err != nil {
 		return model.Source{}, err
 	}
 	removed, err := s.describe(ctx, src)
@@ -171,6 +189,9 @@ func (s *Service) RemoveSource(ctx context.Context, who Actor, ref model.SourceR
 		}
 		detail := ""
 		if len(projects) > 0 {
+			if src.Kind == model.Pack {
+				return model.Conflict.Errorf("%s is still the default of %s", ref, model.And(projects)).WithHint("mend project set %s --no-pack", projects[0])
+			}
 			if src.policy().Editable {
 				return model.Conflict.Errorf("%s is still selected by %s", ref, model.And(projects)).
 					WithHint("mend project deselect %s --%s %s", projects[0], ref.Kind, ref.Name)
@@ -192,6 +213,10 @@ func (s *Service) recheck(ctx context.Context, who Actor, src source, to string)
 	if err := s.requireWriter(ctx, who, src, to); err != nil {
 		return err
 	}
+	return s.requireSameState(ctx, src)
+}
+
+func (s *Service) requireSameState(ctx context.Context, src source) error {
 	row, err := s.db.SourceByID(ctx, src.ID)
 	if err == nil && row.State != src.State {
 		return model.NotFound.Errorf("%s has just been removed; nothing was changed", src.Ref())

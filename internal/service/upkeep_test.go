@@ -62,7 +62,7 @@ func TestBackupTakenBesidePushesAndLaunchesRestoresClean(t *testing.T) {
 	group.Go(func() {
 		for i := 0; busy.Err() == nil; i++ {
 			_, pushErr := s.Push(s.Owner, wire.PushRequest{SourceRef: Folder("docs")}, Edit("n", fmt.Sprint(i)))
-			if _, err := s.PlanSession(t.Context(), s.Owner.Actor, wire.ProjectRef{Project: "api"}); err != nil || pushErr != nil {
+			if _, err := s.PlanSession(t.Context(), s.Owner.Actor, wire.Launch{Project: "api"}); err != nil || pushErr != nil {
 				t.Error(pushErr, err)
 			}
 		}

@@ -109,7 +109,7 @@ func TestFlippedByteInAPackIsReportedAndNotDelivered(t *testing.T) {
 	packs := filepath.Join(s.repo("docs"), "objects", "pack", "*.pack")
 	flipMiddleByte(t, packs)
 
-	plan := Must(call(u, wire.PlanSession, wire.ProjectRef{Project: "docs"}))(t)
+	plan := Must(call(u, wire.PlanSession, wire.Launch{Project: "docs"}))(t)
 	if len(plan.Sources) > 0 || len(plan.LeftOut) != 1 || !strings.Contains(plan.LeftOut[0].Reason, "damaged") {
 		t.Errorf("the plan has %+v, and leaves out %+v", plan.Sources, plan.LeftOut)
 	}

@@ -55,6 +55,8 @@ type ProjectSettings struct {
 	Project model.Name     `json:"project"`
 	Repo    *model.RepoURL `json:"repo,omitempty"`
 	Rename  model.Name     `json:"rename,omitempty"`
+	// Pack is the default pack. An empty one clears it.
+	Pack *model.Name `json:"pack,omitempty"`
 }
 
 // A Selection gives a source to a project's sessions. Selecting it again replaces As and Write.
@@ -69,7 +71,7 @@ type Selection struct {
 // Sessions and their launches.
 var (
 	// PlanSession seals a snapshot from the sources alone, for another executor.
-	PlanSession = Op[ProjectRef, model.Plan]{"session.plan"}
+	PlanSession = Op[Launch, model.Plan]{"session.plan"}
 	// OpenLaunch starts a session. It counts as running for as long as this stream stays open.
 	OpenLaunch = Op[Launch, model.Plan]{"launch.open"}
 	// Download sends an archive as data frames, before its reply.
@@ -90,8 +92,16 @@ var (
 
 // A Launch asks for a plan to run a command with.
 type Launch struct {
+	// Project is by default that of the snapshot or the handoff.
 	Project model.Name `json:"project"`
 	Command []string   `json:"command"`
+	// Pack, or NoPack, overrides the project's default.
+	Pack   model.Name `json:"pack,omitempty"`
+	NoPack bool       `json:"no_pack,omitempty"`
+	// Handoff is one to continue from.
+	Handoff model.Name `json:"handoff,omitempty"`
+	// Snapshot asks for what that launch received, in place of all else.
+	Snapshot model.SnapshotID `json:"snapshot,omitempty"`
 }
 
 // An ArchiveRef picks one source of one launch.

@@ -204,7 +204,19 @@ func SourcePath(source model.Revision) (string, error) {
 	if err := cmp.Or(source.Kind.Check(), source.Name.Check()); err != nil {
 		return "", err
 	}
-	return filepath.Join(source.Kind.Policy().Dir, string(source.Name)), nil
+	return source.Kind.Policy().Landing(source.Name), nil
+}
+
+// Claim takes an entry of the root for Mend to make, and for Remove to delete.
+func (w *Workspace) Claim(name string) error {
+	if slices.Contains(w.Made, name) {
+		return nil
+	}
+	if exists(w.Path(name)) {
+		return model.Conflict.Errorf("%s is in the way", w.Path(name))
+	}
+	w.Made = append(w.Made, name)
+	return w.Save()
 }
 
 // Receive notes that a source has arrived at path, so that Unsaved can tell what the session did to it.

@@ -12,7 +12,7 @@ func furnishInquiry(b browser, site *webtest.Site, owner service.Actor) []string
 	launch := func(files servicetest.Files, folder wire.Selection) string {
 		site.Fill(folder.Source.Name, files)
 		testenv.Must(site.Select(b.Context(), owner, folder))(b)
-		return string(testenv.Must(site.PlanSession(b.Context(), owner, wire.ProjectRef{Project: folder.Project}))(b).Snapshot)
+		return string(testenv.Must(site.PlanSession(b.Context(), owner, wire.Launch{Project: folder.Project}))(b).Snapshot)
 	}
 	testenv.Must(site.CreateProject(b.Context(), owner, wire.ProjectSettings{Project: "billing"}))(b)
 	policies := wire.Selection{Project: "billing", Source: servicetest.Folder("policies")}

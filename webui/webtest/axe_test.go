@@ -126,7 +126,7 @@ func furnish(b browser, site *webtest.Site, owner service.Actor) []string {
 	githost.Commit(b, filepath.Join(root, "sdk.git"), map[string]string{"retry.go": sampleCode})
 	upstream := model.RepoURL("http://" + githost.Serve(b, githost.Backend(b, root)) + "/sdk.git")
 	testenv.Must(site.AddReference(ctx, owner, wire.NewReference{Origin: model.Origin{URL: upstream}, Project: "api"}, service.FetchOptions{}))(b)
-	plan := testenv.Must(site.PlanSession(ctx, owner, wire.ProjectRef{Project: "api"}))(b)
+	plan := testenv.Must(site.PlanSession(ctx, owner, wire.Launch{Project: "api"}))(b)
 	launch := "/received/" + string(plan.Sources[0].Key)
 	return []string{
 		"/settings/folders?open=fixtures", "/folders/fixtures", "/folders/fixtures/tree/retry.go", "/folders/fixtures/tree/charges/flow.svg",

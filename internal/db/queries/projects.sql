@@ -35,5 +35,7 @@ FROM mounts JOIN sources ON sources.id = mounts.source_id
 WHERE mounts.project_id = ? ORDER BY sources.kind, mounts.name;
 
 -- name: SelectingProjects :many
-SELECT projects.name FROM mounts JOIN projects ON projects.id = mounts.project_id
-WHERE mounts.source_id = ? ORDER BY projects.name;
+SELECT projects.name FROM projects
+WHERE projects.id IN (SELECT mounts.project_id FROM mounts WHERE mounts.source_id = @source_id)
+   OR projects.id IN (SELECT default_packs.project_id FROM default_packs WHERE default_packs.source_id = @source_id)
+ORDER BY projects.name;

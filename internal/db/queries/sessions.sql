@@ -39,17 +39,19 @@ WHERE sessions.id = launches.session_id AND sessions.org_id = @org_id AND launch
 SELECT * FROM launches WHERE session_id = ? ORDER BY created_at;
 
 -- name: InsertLaunchSource :exec
-INSERT INTO launch_sources (archive_key, launch_id, source_id, position, revision, delivery, reason) VALUES (?, ?, ?, ?, ?, ?, ?);
+INSERT INTO launch_sources (archive_key, launch_id, source_id, position, revision, delivery, reason, part_of, item_id, packing)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
 
 -- name: SetDelivery :exec
 UPDATE launch_sources SET delivery = ?, reason = ? WHERE archive_key = ?;
 
 -- name: LaunchSources :many
-SELECT * FROM launch_sources WHERE launch_id = ? ORDER BY position;
+SELECT * FROM launch_sources WHERE launch_id = ? AND part_of = '' ORDER BY position;
 
 -- name: LaunchSourceByKey :one
+-- The row of an item is no archive: its revision is that of a whole source, of which the launch got a part.
 SELECT sqlc.embed(launch_sources), sessions.org_id, sessions.account_id
 FROM launch_sources
 JOIN launches ON launches.id = launch_sources.launch_id
 JOIN sessions ON sessions.id = launches.session_id
-WHERE launch_sources.archive_key = ?;
+WHERE launch_sources.archive_key = ? AND launch_sources.part_of = '';

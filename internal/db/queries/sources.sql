@@ -33,7 +33,7 @@ SELECT * FROM sources WHERE org_id = ? AND kind = ? AND name = ? AND state != 'p
 
 -- name: EraseIfUnused :execrows
 UPDATE sources SET state = 'erased'
-WHERE sources.id = ? AND state = 'retired' AND NOT EXISTS (SELECT 1 FROM launch_sources WHERE source_id = sources.id);
+WHERE sources.id = ? AND state = 'retired' AND NOT EXISTS (SELECT 1 FROM launch_sources WHERE source_id = sources.id OR item_id = sources.id);
 
 -- name: DeliveredRevisions :many
 SELECT launch_id, revision FROM launch_sources WHERE source_id = ? AND delivery != 'left_out';

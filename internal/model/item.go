@@ -1,0 +1,107 @@
+package model
+
+import (
+	"time"
+
+	"mend/gitstore/object"
+)
+
+// ItemType says what an item is made from.
+type ItemType string
+
+// The types of item. The last three point at another source, and hold no copy.
+const (
+	ItemNote     ItemType = "note"
+	ItemDocument ItemType = "document"
+	ItemURL      ItemType = "url"
+	// ItemRepoFile is read from the worktree at each launch.
+	ItemRepoFile  ItemType = "repo_file"
+	ItemFolder    ItemType = ItemType(Folder)
+	ItemReference ItemType = ItemType(Reference)
+	ItemHandoff   ItemType = ItemType(Handoff)
+)
+
+// Target returns the kind of source that items of this type point at, or "".
+func (t ItemType) Target() Kind {
+	if t == ItemFolder || t == ItemReference || t == ItemHandoff {
+		return Kind(t)
+	}
+	return ""
+}
+
+// An ItemOrigin is where an item comes from.
+type ItemOrigin struct {
+	Type ItemType `json:"type"`
+	// Source is the folder, reference or handoff.
+	Source Name `json:"source,omitempty"`
+	// Path is in the folder, the reference or the project's repository. For a document, it is the file's name.
+	Path Path   `json:"path,omitempty"`
+	URL  string `json:"url,omitempty"`
+	// Pinned is zero for an item that follows its source's head.
+	Pinned object.ID `json:"pinned,omitzero"`
+}
+
+// String reads as in "folder fixtures:users.csv, pinned at 1a2b3c4d5e".
+func (o ItemOrigin) String() string {
+	switch o.Type {
+	case ItemNote:
+		return "note"
+	case ItemDocument:
+		return "document " + string(o.Path)
+	case ItemURL:
+		return o.URL
+	case ItemRepoFile:
+		return "repository file " + string(o.Path)
+	}
+	text := string(o.Type) + " " + string(o.Source)
+	if o.Path != "" {
+		text += ":" + string(o.Path)
+	}
+	if !o.Pinned.IsZero() {
+		text += ", pinned at " + o.Pinned.Short()
+	}
+	return text
+}
+
+// A PackedItem is an item at one moment: now, or when a launch froze it.
+type PackedItem struct {
+	Name   Name       `json:"name"`
+	Title  Line       `json:"title"`
+	Origin ItemOrigin `json:"origin"`
+	// Path is its file or directory in a pack's directory.
+	Path Path `json:"path,omitempty"`
+	// Commit is of the source that holds the content, and Digest is the content's Git id.
+	Commit    object.ID `json:"commit"`
+	Digest    object.ID `json:"digest"`
+	ChangedAt time.Time `json:"changed_at,omitzero"`
+	Files     int       `json:"files"`
+	Bytes     Size      `json:"bytes"`
+	// DroppedLinks counts the symbolic links that are left out for leading outside it.
+	DroppedLinks int `json:"dropped_links,omitempty"`
+	// Missing says why it has no content, and Stale why its content may be out of date.
+	Missing string `json:"missing,omitempty"`
+	Stale   string `json:"stale,omitempty"`
+	// Awaited marks a file of the project's repository that the launch's client has yet to send.
+	Awaited bool `json:"awaited,omitempty"`
+	// Purged reports that what a launch received has been erased since.
+	Purged bool `json:"purged,omitempty"`
+}
+
+// Ref returns the reference that picks the item, or the handoff that a launch continues from.
+func (i PackedItem) Ref() SourceRef {
+	if i.Path == PackHandoff {
+		return SourceRef{Handoff, i.Name}
+	}
+	return SourceRef{Item, i.Name}
+}
+
+// An ItemRecord is an item as it stands now. A file of a project's repository is as the latest launch read it.
+type ItemRecord struct {
+	PackedItem
+	Creator Name   `json:"creator"`
+	Packs   []Name `json:"packs"`
+	// FetchedAt is set for a URL.
+	FetchedAt *time.Time `json:"fetched_at,omitempty"`
+	// MayChange reports whether the caller is its creator or an owner.
+	MayChange bool `json:"may_change"`
+}

@@ -1,0 +1,181 @@
+package service
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"mend/internal/db"
+	"mend/internal/model"
+	"mend/internal/wire"
+)
+
+// An item is a source with the row that says where it comes from.
+type item struct {
+	source
+	row db.Item
+}
+
+func (it item) origin() model.ItemOrigin { return it.row.Origin.V }
+
+func (it item) save(ctx context.Context, q *db.Queries) error {
+	it.row.SourceID = it.ID
+	return q.PutItem(ctx, db.PutItemParams(it.row))
+}
+
+func itemRef(name model.Name) model.SourceRef { return model.SourceRef{Kind: model.Item, Name: name} }
+
+// itemByID returns an item, removed or not.
+func (s *Service) itemByID(ctx context.Context, who Actor, id model.SourceID) (item, error) {
+	row, err := s.db.ItemByID(ctx, who.org, id)
+	return item{s.source(who.Org, row.Source), row.Item}, orElse(err, model.NotFound.Errorf("the item was not found"))
+}
+
+func (s *Service) findItem(ctx context.Context, who Actor, name model.Name) (item, error) {
+	src, err := s.findSource(ctx, s.db.Queries, who, itemRef(name))
+	if err != nil {
+		return item{}, err
+	}
+	return s.itemByID(ctx, who, src.ID)
+}
+
+func (s *Service) findWritableItem(ctx context.Context, who Actor, name model.Name, to string) (item, error) {
+	it, err := s.findItem(ctx, who, name)
+	if err != nil {
+		return it, err
+	}
+	return it, s.requireWriter(ctx, who, it.source, to)
+}
+
+// ListItems returns the organization's items.
+func (s *Service) ListItems(ctx context.Context, who Actor, _ wire.None) ([]model.ItemRecord, error) {
+	rows, err := s.db.AllItems(ctx, who.org)
+	if err != nil {
+		return nil, err
+	}
+	holding, err := s.packsHolding(ctx, who)
+	if err != nil {
+		return nil, err
+	}
+	rows = slices.DeleteFunc(rows, func(row db.AllItemsRow) bool { return row.Source.State != db.Live })
+	return each(rows, func(row db.AllItemsRow) (model.ItemRecord, error) {
+		return s.describeItem(ctx, who, item{s.source(who.Org, row.Source), row.Item}, holding[row.Source.ID])
+	})
+}
+
+// ShowItem returns one item. OpenContent reads it, wherever its content is.
+func (s *Service) ShowItem(ctx context.Context, who Actor, req wire.ItemRef) (model.ItemRecord, error) {
+	it, err := s.findItem(ctx, who, req.Item)
+	if err != nil {
+		return model.ItemRecord{}, err
+	}
+	holding, err := s.packsHolding(ctx, who)
+	if err != nil {
+		return model.ItemRecord{}, err
+	}
+	return s.describeItem(ctx, who, it, holding[it.ID])
+}
+
+func (s *Service) describeItem(ctx context.Context, who Actor, it item, packs []model.Name) (model.ItemRecord, error) {
+	p, err := s.resolveItem(ctx, who, it)
+	out := model.ItemRecord{PackedItem: p.PackedItem, Packs: append([]model.Name{}, packs...), FetchedAt: it.row.FetchedAt, MayChange: who.keeps(it.source)}
+	if err == nil {
+		out.Creator, err = s.creatorOf(ctx, it.source)
+	}
+	return out, err
+}
+
+// EditItem replaces the content of a note or a document, in every pack that has it.
+func (s *Service) EditItem(ctx context.Context, who Actor, req wire.ItemEdit) (model.ItemRecord, error) {
+	it, err := s.findWritableItem(ctx, who, req.Item, "change")
+	if err != nil {
+		return model.ItemRecord{}, err
+	}
+	name, content := it.origin().Path, req.Content
+	switch it.origin().Type {
+	case model.ItemDocument:
+	case model.ItemNote:
+		name = noteFile
+		content, err = cleanNote(content)
+	default:
+		err = model.Invalid.Errorf("only notes and documents can be edited, and %s comes from %s", it.Ref(), it.origin()).WithHint("mend item --help")
+	}
+	if err == nil {
+		_, err = s.replaceWithFile(ctx, who, it.source, name, content, change{verb: "edit", summary: "Edit " + string(name), base: req.Base})
+	}
+	if err != nil {
+		return model.ItemRecord{}, err
+	}
+	return s.ShowItem(ctx, who, wire.ItemRef{Item: req.Item})
+}
+
+const noteFile model.Path = "note.md"
+
+// cleanNote returns a note as UTF-8 with LF endings, however an editor, a shell or a browser wrote it.
+func cleanNote(text []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil || !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
+		return nil, model.Invalid.Errorf("the note is not UTF-8 text").WithHint("convert it, or add it as a file, which is kept byte for byte")
+	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, model.Invalid.Errorf("the note is empty")
+	}
+	return append(bytes.TrimRight(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), "\n"), '\n'), nil
+}
+
+// RefreshItem fetches a URL again, or moves a pin to its source's head.
+func (s *Service) RefreshItem(ctx context.Context, who Actor, req wire.ItemRef) (model.ItemRecord, error) {
+	it, err := s.findWritableItem(ctx, who, req.Item, "refresh")
+	switch {
+	case err != nil:
+	case it.origin().Type == model.ItemURL:
+		err = s.refetch(ctx, who, it)
+	case !it.origin().Pinned.IsZero():
+		err = s.repin(ctx, who, it)
+	default:
+		err = model.Invalid.Errorf("only a URL or a pinned item can be refreshed, and %s is neither", it.Ref()).WithHint("mend item show %s", it.Name)
+	}
+	if err != nil {
+		return model.ItemRecord{}, err
+	}
+	return s.ShowItem(ctx, who, req)
+}
+
+// refetch keeps the last good page when it fails, and records why it did.
+func (s *Service) refetch(ctx context.Context, who Actor, it item) error {
+	save := func(q *db.Queries) error { return it.save(ctx, q) }
+	page, err := s.fetchPage(ctx, who, it.origin().URL)
+	if err != nil {
+		it.row.Failure = s.Explain(ctx, "item.refresh", err).Message
+		if saveErr := s.db.Write(ctx, save); saveErr != nil {
+			return saveErr
+		}
+		return err
+	}
+	it.row.FetchedAt, it.row.Failure = new(now()), ""
+	_, err = s.replaceWithFile(ctx, who, it.source, model.Path(page.Name), page.Content, change{verb: "refresh", summary: "Refresh", also: save})
+	return err
+}
+
+func (s *Service) repin(ctx context.Context, who Actor, it item) error {
+	target, err := s.sourceByID(ctx, who, it.row.TargetID)
+	if err != nil {
+		return err
+	}
+	if target.State != db.Live {
+		return errRemoved(target.Ref())
+	}
+	if it.row.Origin.V.Pinned, it.row.Pinned.V, err = target.present(it.origin().Path); err != nil {
+		return err
+	}
+	return s.writeAs(ctx, who, func(q *db.Queries) error {
+		if err := it.save(ctx, q); err != nil {
+			return err
+		}
+		return audit(ctx, q, who, "item.refresh", it.Name, it.origin().String())
+	})
+}

@@ -1,0 +1,194 @@
+package service
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"strings"
+
+	"mend/internal/db"
+	"mend/internal/model"
+	"mend/internal/webpage"
+	"mend/internal/wire"
+)
+
+// A newItem is what a request asks for, once its origin has been checked.
+type newItem struct {
+	row db.Item
+	// stem is what it is named after, and title its own, unless the request says otherwise.
+	stem  string
+	title model.Line
+	// file is empty for an item without content of its own.
+	file    model.Path
+	content []byte
+}
+
+// itemFor returns the item that a request names or describes, which it makes if there is none.
+func (s *Service) itemFor(ctx context.Context, who Actor, req wire.PackAddition) (item, error) {
+	if req.Item != "" {
+		if req.Origin != (model.ItemOrigin{}) || req.Pin || req.Name != "" || req.Title != "" {
+			return item{}, model.Invalid.Errorf("an item that exists is added as it is, without an origin, a name, a title or a pin")
+		}
+		return s.findItem(ctx, who, req.Item)
+	}
+	wanted, err := s.checkOrigin(ctx, who, req)
+	if err != nil {
+		return item{}, err
+	}
+	if req.Origin.Type == model.ItemURL {
+		if it, _, err := s.sameItem(ctx, who, req, wanted); err != nil || it.ID != "" {
+			return it, err
+		}
+		page, err := s.fetchPage(ctx, who, wanted.row.Origin.V.URL)
+		if err != nil {
+			return item{}, err
+		}
+		wanted.stem, wanted.title, wanted.file, wanted.content = string(page.Title), page.Title, model.Path(page.Name), page.Content
+		wanted.row.FetchedAt = new(now())
+	}
+	s.naming.Lock()
+	defer s.naming.Unlock()
+	it, taken, err := s.sameItem(ctx, who, req, wanted)
+	if err != nil || it.ID != "" {
+		return it, err
+	}
+	name := cmp.Or(req.Name, freeName(cmp.Or(model.NameFrom(string(req.Title)), model.NameFrom(wanted.stem), model.Name(req.Origin.Type)), taken))
+	return s.createItem(ctx, who, wire.Description{SourceRef: itemRef(name), Text: cmp.Or(req.Title, wanted.title)}, wanted)
+}
+
+func (s *Service) checkOrigin(ctx context.Context, who Actor, req wire.PackAddition) (n newItem, err error) {
+	origin := model.ItemOrigin{Type: req.Origin.Type}
+	if req.Pin && origin.Type != model.ItemFolder && origin.Type != model.ItemReference {
+		return n, model.Invalid.Errorf("only a part of a folder or a reference can be pinned")
+	}
+	switch origin.Type {
+	case model.ItemNote:
+		n.file = noteFile
+		n.content, err = cleanNote(req.Content)
+		n.stem, n.title = noteTitle(who, n.content)
+	case model.ItemDocument:
+		origin.Path = model.Path(req.Origin.Path.Base())
+		n.file, n.content, err = origin.Path, req.Content, origin.Path.Check()
+		n.stem, n.title = stemOf(origin.Path), titleOf(string(origin.Path))
+	case model.ItemRepoFile:
+		origin.Path, err = req.Origin.Path, req.Origin.Path.Check()
+		n.stem, n.title = stemOf(origin.Path), titleOf(string(origin.Path))
+	case model.ItemURL:
+		var address webpage.URL
+		address, err = webpage.ParseURL(req.Origin.URL)
+		origin.URL = string(address)
+	case model.ItemFolder, model.ItemReference:
+		return s.pointAt(ctx, who, req)
+	case model.ItemHandoff:
+		var handoff source
+		handoff, _, err = s.findHandoff(ctx, who, req.Origin.Source)
+		origin.Source, n.row.TargetID = handoff.Name, handoff.ID
+		n.stem = "handoff-" + string(handoff.Name)
+	default:
+		err = model.Invalid.Errorf("%q is not a type of item", model.Shorten(string(origin.Type), model.MaxNameLength))
+	}
+	n.row.Origin.V = origin
+	return n, err
+}
+
+// pointAt pins only the present head, because members may read no other.
+func (s *Service) pointAt(ctx context.Context, who Actor, req wire.PackAddition) (n newItem, err error) {
+	origin := model.ItemOrigin{Type: req.Origin.Type, Source: req.Origin.Source, Path: req.Origin.Path}
+	target, err := s.findSource(ctx, s.db.Queries, who, model.SourceRef{Kind: origin.Type.Target(), Name: origin.Source})
+	if err != nil {
+		return n, err
+	}
+	head, node, err := target.present(origin.Path)
+	if req.Pin {
+		origin.Pinned, n.row.Pinned.V = head, node
+	}
+	n.row.Origin.V, n.row.TargetID = origin, target.ID
+	n.stem, n.title = string(target.Name), cmp.Or(target.Description, model.Line(target.Name))
+	if origin.Path != "" {
+		n.stem, n.title = n.stem+"-"+stemOf(origin.Path), titleOf(fmt.Sprintf("%s in %s", origin.Path, target.Name))
+	}
+	return n, err
+}
+
+func (s *Service) fetchPage(ctx context.Context, who Actor, address string) (webpage.Page, error) {
+	if err := s.fetches.Acquire(ctx, 1); err != nil {
+		return webpage.Page{}, err
+	}
+	defer s.fetches.Release(1)
+	return webpage.Fetch(ctx, s.guard(who), webpage.URL(address))
+}
+
+// sameItem returns the item, if any, that already is what is wanted, and every name that an item has had.
+func (s *Service) sameItem(ctx context.Context, who Actor, req wire.PackAddition, wanted newItem) (same item, taken map[model.Name]bool, err error) {
+	rows, err := s.db.AllItems(ctx, who.org)
+	taken = map[model.Name]bool{}
+	uploaded := req.Origin.Type == model.ItemNote || req.Origin.Type == model.ItemDocument
+	for _, row := range rows {
+		src := row.Source
+		taken[src.Name] = true
+		if !uploaded && src.State == db.Live && row.Item.Origin == wanted.row.Origin && row.Item.TargetID == wanted.row.TargetID &&
+			cmp.Or(req.Name, src.Name) == src.Name && cmp.Or(req.Title, src.Description) == src.Description {
+			same = item{s.source(who.Org, src), row.Item}
+		}
+	}
+	return same, taken, err
+}
+
+// maxStem keeps a name that Mend chooses short enough to type.
+const maxStem = 40
+
+// freeName passes over the names of removed items too, because a purge erases all that ever had a name.
+func freeName(stem model.Name, taken map[model.Name]bool) model.Name {
+	stem = model.Name(strings.TrimRight(string(stem[:min(len(stem), maxStem)]), "._-"))
+	name := stem
+	for n := 2; taken[name] || reservedInPack(name); n++ {
+		name = model.Name(fmt.Sprintf("%s-%d", stem, n))
+	}
+	return name
+}
+
+// reservedInPack reports whether a disk that folds case would take an item's directory for a file of the pack's own.
+func reservedInPack(name model.Name) bool {
+	return strings.EqualFold(string(name), string(model.PackIndex)) || strings.EqualFold(string(name), string(model.PackHandoff))
+}
+
+func (s *Service) createItem(ctx context.Context, who Actor, req wire.Description, wanted newItem) (item, error) {
+	if reservedInPack(req.Name) {
+		return item{}, model.Invalid.Errorf("%q is the name of a file that a pack has of its own", req.Name).WithHint("give another --name")
+	}
+	src, err := s.prepare(ctx, who, req)
+	if err != nil {
+		return item{}, err
+	}
+	defer s.abandonIfPending(ctx, src)
+	save := func(q *db.Queries) error { return item{src, wanted.row}.save(ctx, q) }
+	if wanted.file == "" {
+		err = s.settleEmpty(ctx, who, src, save)
+	} else {
+		_, err = s.replaceWithFile(ctx, who, src, wanted.file, wanted.content, change{verb: "edit", summary: "Add " + string(wanted.file), also: save})
+	}
+	if err != nil {
+		return item{}, err
+	}
+	return s.itemByID(ctx, who, src.ID)
+}
+
+// noteTitle takes nothing from a note but an opening heading: titles reach the agent's instructions, which a
+// snapshot keeps through a purge.
+func noteTitle(who Actor, text []byte) (stem string, title model.Line) {
+	first, _, _ := bytes.Cut(text, []byte("\n"))
+	if heading, ok := strings.CutPrefix(string(first), "# "); ok && strings.TrimSpace(heading) != "" {
+		return heading, titleOf(heading)
+	}
+	return "note", titleOf(fmt.Sprintf("Note by %s, %s", who.Name, now().Format("2006-01-02")))
+}
+
+func titleOf(text string) model.Line {
+	return model.Line(model.Shorten(model.Escape(strings.TrimSpace(text)), model.MaxLineLength))
+}
+
+func stemOf(file model.Path) string {
+	return cmp.Or(strings.TrimSuffix(file.Base(), path.Ext(file.Base())), file.Base())
+}

@@ -1,0 +1,137 @@
+package wire
+
+import (
+	"mend/gitstore/object"
+	"mend/internal/model"
+)
+
+// Items and packs. Both are sources, so the operations on those create a pack, and describe, restore, remove
+// and purge.
+var (
+	ListItems = Op[None, []model.ItemRecord]{"item.list"}
+	ShowItem  = Op[ItemRef, model.ItemRecord]{"item.show"}
+	// EditItem carries an Upload.
+	EditItem = Op[ItemEdit, model.ItemRecord]{"item.edit"}
+	// RefreshItem fetches a URL again, or moves a pin to the head.
+	RefreshItem = Op[ItemRef, model.ItemRecord]{"item.refresh"}
+
+	ListPacks = Op[None, []model.PackRecord]{"pack.list"}
+	ShowPack  = Op[PackRef, model.PackRecord]{"pack.show"}
+	// AddToPack carries an Upload.
+	AddToPack    = Op[PackAddition, model.PackEdit]{"pack.add"}
+	DropFromPack = Op[PackItem, model.PackEdit]{"pack.drop"}
+	MoveInPack   = Op[PackMove, model.PackEdit]{"pack.move"}
+
+	// CaptureFiles carries an Upload. Its reply is the plan of the launch's pack alone, under the same key.
+	CaptureFiles = Op[Capture, model.Plan]{"launch.capture"}
+	ListReceipts = Op[ReceiptFilter, []model.Receipt]{"source.receipts"}
+)
+
+// An Upload is content that may not fit in a request. It follows that as data frames, Size bytes in all.
+type Upload struct {
+	Size    model.Size `json:"size,omitempty"`
+	Content []byte     `json:"-"`
+}
+
+// UploadOf returns the upload of content.
+func UploadOf(content []byte) Upload { return Upload{model.Size(len(content)), content} }
+
+// Attachment returns the upload of a request that embeds one.
+func (u *Upload) Attachment() *Upload { return u }
+
+// An Uploading is a pointer to a request that embeds an Upload.
+type Uploading[Req any] interface {
+	*Req
+	Attachment() *Upload
+}
+
+// Check refuses a size past the limit.
+func (u *Upload) Check() error {
+	if u.Size > model.MaxItemSize {
+		return model.OverLimit.Errorf("an item holds at most %s, and this is more", model.MaxItemSize)
+	}
+	return nil
+}
+
+// Receive reads the content.
+func (u *Upload) Receive(c *Conn) error {
+	if err := u.Check(); err != nil {
+		return err
+	}
+	for model.Size(len(u.Content)) != u.Size {
+		t, payload, err := c.Read()
+		if err != nil {
+			return err
+		}
+		if u.Content = append(u.Content, payload...); t != FrameData || model.Size(len(u.Content)) > u.Size {
+			return model.Invalid.Errorf("protocol error: the upload is not the %d bytes promised", u.Size)
+		}
+	}
+	return nil
+}
+
+// An ItemRef picks an item.
+type ItemRef struct {
+	Item model.Name `json:"item"`
+}
+
+// An ItemEdit replaces the content of a note or a document.
+type ItemEdit struct {
+	Item model.Name `json:"item"`
+	// Base, if set, is the commit that was edited. The edit is refused if the item has changed since.
+	Base object.ID `json:"base,omitzero"`
+	Upload
+}
+
+// A PackRef picks a pack.
+type PackRef struct {
+	Pack model.Name `json:"pack"`
+}
+
+// A PackAddition puts an item last in a pack: Item, or else one from Origin, which is made if there is none yet.
+type PackAddition struct {
+	Pack   model.Name       `json:"pack"`
+	Item   model.Name       `json:"item,omitempty"`
+	Origin model.ItemOrigin `json:"origin,omitzero"`
+	// Pin keeps a folder's or a reference's content as it is now.
+	Pin bool `json:"pin,omitempty"`
+	// Name and Title are by default those that the origin suggests.
+	Name  model.Name `json:"name,omitempty"`
+	Title model.Line `json:"title,omitempty"`
+	// Upload is a note or a document.
+	Upload
+}
+
+// A PackItem picks one item of a pack.
+type PackItem struct {
+	Pack model.Name `json:"pack"`
+	Item model.Name `json:"item"`
+}
+
+// A PackMove gives an item another position, counted from 1. One past the end is the last.
+type PackMove struct {
+	PackItem
+	Position int `json:"position"`
+}
+
+// A Capture brings a launch that is not sealed the files of its worktree that its pack awaits. The upload is
+// their contents, one after another.
+type Capture struct {
+	Snapshot model.SnapshotID `json:"snapshot"`
+	Files    []CapturedFile   `json:"files"`
+	Upload
+}
+
+// A CapturedFile is what was read for one item, or why nothing was.
+type CapturedFile struct {
+	Item    model.Name `json:"item"`
+	Size    model.Size `json:"size"`
+	Failure model.Line `json:"failure,omitempty"`
+}
+
+// A ReceiptFilter asks which launches received a source, by itself or in a pack, newest first.
+type ReceiptFilter struct {
+	model.SourceRef
+	// Limit is at most, and by default, model.MaxListing.
+	Limit int `json:"limit,omitempty"`
+}
