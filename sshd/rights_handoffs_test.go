@@ -1,6 +1,47 @@
 package sshd
 
+import (
+	"mend/internal/model"
+	. "mend/internal/testenv"
+	"mend/internal/wire"
+)
+
 var handoffArea = area{
-	rows:      []row{},
-	variables: map[string]func(*world) string{},
+	rows: []row{
+		{"handoff.draft", itsPerson, notFound, `{"snapshot":"$SNAPSHOT","text":"x"}`},
+		{"handoff.list", members, theirOwn, `{}`},
+		{"handoff.show", itsPerson, notFound, `{"id":"$DRAFT"}`},
+		{"handoff.show", members, notFound, `{"id":"$SAVED_HANDOFF"}`},
+		{"handoff.edit", itsPerson, notFound, `{"id":"$DRAFT","text":"x"}`},
+		{"handoff.edit", itsPerson, notFound, `{"id":"$DRAFT","save":true}`},
+		{"handoff.edit", maintainers, notFound, `{"id":"$SAVED_HANDOFF","text":"x"}`},
+		{"handoff.discard", itsPerson, notFound, `{"id":"$DRAFT"}`},
+		{"content.cat", nil, notFound, `{"kind":"handoff","name":"$DRAFT","path":"handoff.md"}`},
+		{"source.log", maintainers, notFound, `{"kind":"handoff","name":"$SAVED_HANDOFF"}`},
+		{"source.remove", maintainers, notFound, `{"kind":"handoff","name":"$SAVED_HANDOFF"}`},
+		{"source.purge", maintainers, notFound, `{"kind":"handoff","name":"$SAVED_HANDOFF"}`},
+
+		{"GET /handoffs", members, theirOwn, "/handoffs"},
+		{"GET /handoffs/{name}", itsPerson, notFound, "/handoffs/$DRAFT"},
+		{"GET /handoffs/{name}", members, notFound, "/handoffs/$SAVED_HANDOFF"},
+		{"GET /handoffs/{name}/edit", itsPerson, notFound, "/handoffs/$DRAFT/edit"},
+		{"GET /handoffs/{name}/edit", maintainers, notFound, "/handoffs/$SAVED_HANDOFF/edit"},
+		{"POST /handoffs/{name}/edit", itsPerson, notFound, "/handoffs/$DRAFT/edit text=x"},
+		{"POST /handoffs/{name}/edit", maintainers, notFound, "/handoffs/$SAVED_HANDOFF/edit text=x"},
+		{"POST /handoffs/{name}/save", itsPerson, notFound, "/handoffs/$DRAFT/save"},
+		{"POST /handoffs/{name}/discard", itsPerson, notFound, "/handoffs/$DRAFT/discard"},
+		{"POST /handoffs/{name}/remove", maintainers, notFound, "/handoffs/$SAVED_HANDOFF/remove"},
+		{"POST /handoffs/{name}/purge", maintainers, notFound, "/handoffs/$SAVED_HANDOFF/purge confirm=$SAVED_HANDOFF&remove=on"},
+	},
+	variables: map[string]func(*world) string{
+		"DRAFT": (*world).makeDraft,
+		"SAVED_HANDOFF": func(w *world) string {
+			save := wire.HandoffEdit{HandoffRef: wire.HandoffRef{ID: model.Name(w.makeDraft())}, Save: true}
+			return string(Must(w.EditHandoff(w.t.Context(), w.people[creator].Actor, save))(w.t).ID)
+		},
+	},
+}
+
+func (w *world) makeDraft() string {
+	return string(w.Draft(w.people[creator].Actor, "api", "# "+confidential).ID)
 }

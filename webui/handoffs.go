@@ -1,5 +1,137 @@
 package webui
 
+import (
+	"mend/internal/model"
+	"mend/internal/wire"
+	"mend/webui/internal/render"
+)
+
+const (
+	handoffsShown = 500
+	// maxHandoffForm is for a text of nothing but line ends, each of which a browser sends as %0D%0A.
+	maxHandoffForm = 6*int64(model.MaxHandoffSize) + maxFormSize
+)
+
 func (d *door) handoffRoutes() []route {
-	return []route{}
+	return []route{
+		{"GET /handoffs", signedIn, d.listHandoffs, 0},
+		{"GET /handoffs/{name}", signedIn, atHandoff(d.showHandoff), 0},
+		{"GET /handoffs/{name}/edit", signedIn, atHandoff(d.showHandoffEditor), 0},
+		{"POST /handoffs/{name}/edit", signedIn, submit(atHandoff(d.editHandoff), atHandoff(d.showRefusedEdit)), maxHandoffForm},
+		{"POST /handoffs/{name}/save", signedIn, submit(atHandoff(d.editHandoff), atHandoff(d.showHandoff)), 0},
+		{"POST /handoffs/{name}/discard", signedIn, submit(atHandoff(d.discardHandoff), atHandoff(d.showHandoff)), 0},
+		{"POST /handoffs/{name}/remove", signedIn, submit(at(model.Handoff, d.removeHandoff), atHandoff(d.showHandoff)), 0},
+		{"POST /handoffs/{name}/purge", signedIn, submit(at(model.Handoff, d.purgeHandoff), atHandoff(d.showHandoff)), 0},
+	}
+}
+
+func handoffPath(id model.Name) string { return string(inHandoffs) + "/" + string(id) }
+
+func atHandoff(serve func(*visit, wire.HandoffRef) error) handler {
+	return at(model.Handoff, func(v *visit, p place) error { return serve(v, wire.HandoffRef{ID: p.Name}) })
+}
+
+func (d *door) listHandoffs(v *visit) error {
+	filter := wire.HandoffFilter{Mine: v.query("mine") != "", Session: model.SessionID(v.query("session")), Limit: handoffsShown}
+	if err := v.parse(fields{"project": &filter.Project}); err != nil {
+		return err
+	}
+	handoffs, err := d.service.ListHandoffs(v.ctx(), v.who, filter)
+	if err != nil {
+		return err
+	}
+	projects, err := d.service.ListProjects(v.ctx(), v.who, wire.None{})
+	if err != nil {
+		return err
+	}
+	return v.render(handoffsPage(v, filter, projects, handoffs))
+}
+
+func (d *door) showHandoff(v *visit, ref wire.HandoffRef) error {
+	h, err := d.service.ShowHandoff(v.ctx(), v.who, ref)
+	if err != nil {
+		return err
+	}
+	_, body := h.Text.Cut()
+	// A handoff has no other files for a relative link to lead to.
+	here := func(model.Path) string { return handoffPath(h.ID) }
+	html, err := render.Markdown([]byte(body), render.Links{Page: here, Image: here})
+	if err != nil {
+		return err
+	}
+	return v.render(handoffPage(v, h, html))
+}
+
+func (d *door) showHandoffEditor(v *visit, ref wire.HandoffRef) error {
+	// An edit that changes nothing has the service say who may edit.
+	h, err := d.service.ShowHandoff(v.ctx(), v.who, ref)
+	if err == nil && !h.Editable {
+		_, err = d.service.EditHandoff(v.ctx(), v.who, wire.HandoffEdit{HandoffRef: ref})
+	}
+	if err != nil {
+		return err
+	}
+	return v.render(handoffEditor(v, h, string(h.Text), ""))
+}
+
+// showRefusedEdit gives back what was typed, even if the handoff has gone. If that has changed, the page shows
+// how it is now, and the next attempt replaces it.
+func (d *door) showRefusedEdit(v *visit, ref wire.HandoffRef) error {
+	h, err := d.service.ShowHandoff(v.ctx(), v.who, ref)
+	if err != nil {
+		h = model.HandoffRecord{ID: ref.ID, Title: "Handoff " + model.Line(ref.ID), Version: model.HandoffVersion(v.form("base"))}
+	}
+	var newer model.HandoffText
+	if string(h.Version) != v.form("base") {
+		newer = h.Text
+	}
+	return v.render(handoffEditor(v, h, v.r.PostForm.Get("text"), newer))
+}
+
+func (d *door) editHandoff(v *visit, ref wire.HandoffRef) error {
+	edit := wire.HandoffEdit{HandoffRef: ref, Base: model.HandoffVersion(v.form("base")), Save: v.form("keep") == ""}
+	if v.r.PostForm.Has("text") {
+		edit.Text = new(v.r.PostForm.Get("text"))
+	}
+	h, err := d.service.EditHandoff(v.ctx(), v.who, edit)
+	if err != nil {
+		return err
+	}
+	if h.State == model.HandoffDraft {
+		return v.done(handoffPath(h.ID), "Kept the draft.")
+	}
+	return v.done(handoffPath(h.ID), "Saved. Everyone in %s can read it.", v.who.Org)
+}
+
+func (d *door) discardHandoff(v *visit, ref wire.HandoffRef) error {
+	if _, err := d.service.DiscardHandoff(v.ctx(), v.who, ref); err != nil {
+		return err
+	}
+	return v.done(string(inHandoffs), "Discarded the draft.")
+}
+
+func (d *door) removeHandoff(v *visit, p place) error {
+	if _, err := d.service.RemoveSource(v.ctx(), v.who, p.SourceRef); err != nil {
+		return err
+	}
+	return v.done(string(inHandoffs), "Removed the handoff %s.", p.Name)
+}
+
+func (d *door) purgeHandoff(v *visit, p place) error {
+	if v.form("confirm") != string(p.Name) {
+		return model.Invalid.Errorf("nothing was purged").WithHint("type %s to confirm", p.Name)
+	}
+	if v.form("remove") != "" {
+		if _, err := d.service.RemoveSource(v.ctx(), v.who, p.SourceRef); err != nil {
+			return err
+		}
+	}
+	purged, err := d.service.Purge(v.ctx(), v.who, p.SourceRef)
+	if err != nil {
+		return err
+	}
+	if purged.Commit.IsZero() {
+		return v.done(string(inHandoffs), "Erased the handoff %s.", p.Name)
+	}
+	return v.done(handoffPath(p.Name), "Purged the earlier texts of this handoff.")
 }

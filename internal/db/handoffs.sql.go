@@ -72,13 +72,13 @@ func (q *Queries) UpdateDraft(ctx context.Context, arg UpdateDraftParams) (int64
 const visibleHandoffs = `-- name: VisibleHandoffs :many
 SELECT handoffs.launch_id, handoffs.edits, handoffs.updated_at, handoffs.sealed_title, launches.session_id,
        projects.name AS project, accounts.name AS account
-FROM handoffs
-JOIN launches ON launches.id = handoffs.launch_id
-JOIN sessions ON sessions.id = launches.session_id
+FROM launches
+CROSS JOIN handoffs
+CROSS JOIN sessions
 JOIN projects ON projects.id = sessions.project_id
 JOIN accounts ON accounts.id = sessions.account_id
-WHERE sessions.org_id = ?1
-  AND (handoffs.launch_id >= ?2 AND handoffs.launch_id <= ?3 OR sessions.id >= ?4 AND sessions.id <= ?5)
+WHERE handoffs.launch_id = launches.id AND sessions.id = launches.session_id AND sessions.org_id = ?1
+  AND (launches.id >= ?2 AND launches.id <= ?3 OR launches.session_id >= ?4 AND launches.session_id <= ?5)
   AND (sessions.project_id = ?6 OR ?6 = '')
   AND (sessions.account_id = ?7 OR ?7 = '')
   AND (handoffs.sealed_title IS NOT NULL AND sessions.account_id = ?8 OR EXISTS (
@@ -109,6 +109,7 @@ type VisibleHandoffsRow struct {
 	Account     model.Name
 }
 
+// The cross joins fix the order. SQLite would start from all the sessions of the organization.
 func (q *Queries) VisibleHandoffs(ctx context.Context, arg VisibleHandoffsParams) ([]VisibleHandoffsRow, error) {
 	rows, err := q.db.QueryContext(ctx, visibleHandoffs,
 		arg.OrgID,

@@ -9,15 +9,16 @@ WHERE launch_id = ? AND edits = ? AND sealed_title IS NOT NULL;
 SELECT sealed_text FROM handoffs WHERE launch_id = ? AND edits = ? AND sealed_title IS NOT NULL;
 
 -- name: VisibleHandoffs :many
+-- The cross joins fix the order. SQLite would start from all the sessions of the organization.
 SELECT handoffs.launch_id, handoffs.edits, handoffs.updated_at, handoffs.sealed_title, launches.session_id,
        projects.name AS project, accounts.name AS account
-FROM handoffs
-JOIN launches ON launches.id = handoffs.launch_id
-JOIN sessions ON sessions.id = launches.session_id
+FROM launches
+CROSS JOIN handoffs
+CROSS JOIN sessions
 JOIN projects ON projects.id = sessions.project_id
 JOIN accounts ON accounts.id = sessions.account_id
-WHERE sessions.org_id = @org_id
-  AND (handoffs.launch_id >= @id_from AND handoffs.launch_id <= @id_to OR sessions.id >= @session_from AND sessions.id <= @session_to)
+WHERE handoffs.launch_id = launches.id AND sessions.id = launches.session_id AND sessions.org_id = @org_id
+  AND (launches.id >= @id_from AND launches.id <= @id_to OR launches.session_id >= @session_from AND launches.session_id <= @session_to)
   AND (sessions.project_id = @project_id OR @project_id = '')
   AND (sessions.account_id = @author_id OR @author_id = '')
   AND (handoffs.sealed_title IS NOT NULL AND sessions.account_id = @viewer_id OR EXISTS (
