@@ -36,7 +36,7 @@ func (d *door) search(v *visit) error {
 func foundLink(file model.FoundFile, line int) string {
 	p := place{SourceRef: file.SourceRef}
 	switch {
-	case file.Kind.Policy().MaxFiles == 1:
+	case file.Kind.Titled():
 		return p.home()
 	case line == 0:
 		return p.tree(file.Path)

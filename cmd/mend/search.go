@@ -41,7 +41,7 @@ func printFound(a *app, found model.Found) error {
 	for _, file := range found.Files {
 		place := fmt.Sprintf("%s %s: %s", file.Kind, file.Name, file.Path)
 		if file.NameMatches && file.Title != "" {
-			fmt.Fprintf(&out, "%s (%s)\n", place, file.Title)
+			fmt.Fprintf(&out, "%s (%s)\n", strings.TrimSuffix(place, ": "), file.Title)
 		} else if file.NameMatches {
 			fmt.Fprintln(&out, place)
 		}

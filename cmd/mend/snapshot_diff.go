@@ -37,7 +37,7 @@ func (c snapshotDiffCmd) Run(ctx context.Context, a *app) error {
 			files = append(files, file)
 		}
 		if source.Problem != "" {
-			a.Warnf("the files of %s cannot be compared: %s", dir, source.Problem)
+			a.Warnf("%s cannot be compared in full: %s", dir, source.Problem)
 		}
 	}
 	note, worktree := model.Unchanged, model.Unchanged

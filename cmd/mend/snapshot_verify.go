@@ -70,7 +70,7 @@ func (c snapshotVerifyCmd) verifier(a *app, snapshot model.Snapshot) (drift.Veri
 func printDrift(a *app, report drift.Report) {
 	var rows [][]string
 	for _, source := range report.Sources {
-		if len(source.Files) == 0 && source.Status != model.Unchanged {
+		if source.Problem != "" || len(source.Files) == 0 && source.Status != model.Unchanged {
 			rows = append(rows, []string{string(source.Status), source.Path, source.Problem})
 		}
 		for _, file := range source.Files {

@@ -44,7 +44,7 @@ type Source struct {
 	model.Tally
 	// Files are empty for a source that was added or removed as a whole.
 	Files []Change `json:"files"`
-	// Problem says why the files that differ cannot be named.
+	// Problem says why Files may lack some that differ.
 	Problem string `json:"problem,omitempty"`
 }
 
@@ -96,8 +96,10 @@ func (v Verifier) check(ctx context.Context, source model.Received, mounted, alt
 	if err != nil || isMountPoint && mounted[source.Tree] != nil || !isMountPoint && found.treeID() == source.Tree {
 		return out, err
 	}
+	if source.LostAny() {
+		out.Status, out.Problem = model.Changed, "content was purged, so not every file that differs can be named"
+	}
 	if source.Purged {
-		out.Status, out.Problem = model.Changed, "its content was purged, so the files that differ cannot be named"
 		return out, nil
 	}
 	want, err := v.received(ctx, source.Key)
@@ -107,7 +109,7 @@ func (v Verifier) check(ctx context.Context, source model.Received, mounted, alt
 	if isMountPoint && len(altered) > 0 {
 		found = nearest(want, altered)
 	}
-	out.Files = compare(want, found)
+	out.Files = slices.DeleteFunc(compare(want, found), func(c Change) bool { return source.Lost(model.Path(c.Path)) })
 	for _, change := range out.Files {
 		out.Status = model.Changed
 		out.Count(change.Status)
@@ -141,13 +143,18 @@ func (v Verifier) received(ctx context.Context, key model.ArchiveKey) (files, er
 	}
 }
 
-// strays returns what stands in the directories of sources, and is none of the known ones.
+// strays returns what stands where sources land, and is none of the known ones.
 func (v Verifier) strays(known []Source) (strays []Source, _ error) {
-	isKnown := func(path string) bool {
-		return slices.ContainsFunc(slices.Concat(known, strays), func(s Source) bool { return s.Path == path })
+	add := func(path string) {
+		if !slices.ContainsFunc(known, func(s Source) bool { return s.Path == path }) {
+			strays = append(strays, Source{Path: model.Escape(path), Status: model.Added, Files: []Change{}})
+		}
 	}
 	for _, policy := range model.Policies() {
-		if policy.Dir == "" || isKnown(policy.Dir) {
+		if _, err := os.Lstat(filepath.Join(v.Dir, policy.Place)); policy.Place != "" && err == nil {
+			add(policy.Place)
+		}
+		if policy.Dir == "" {
 			continue
 		}
 		entries, err := os.ReadDir(filepath.Join(v.Dir, policy.Dir))
@@ -155,9 +162,7 @@ func (v Verifier) strays(known []Source) (strays []Source, _ error) {
 			return nil, err
 		}
 		for _, entry := range entries {
-			if path := model.Escape(filepath.Join(policy.Dir, entry.Name())); !isKnown(path) {
-				strays = append(strays, Source{Path: path, Status: model.Added, Files: []Change{}})
-			}
+			add(filepath.Join(policy.Dir, entry.Name()))
 		}
 	}
 	return strays, nil

@@ -18,6 +18,9 @@ const (
 // SearchedKinds are in the order of a search's results, so that a large reference does not crowd out a note.
 func SearchedKinds() []Kind { return []Kind{Item, Handoff, Folder, Reference} }
 
+// Titled reports whether a source of this kind is one document, whose description is its title.
+func (k Kind) Titled() bool { return k == Item || k == Handoff }
+
 // SearchText is what a search looks for, letter for letter.
 type SearchText string
 
@@ -58,7 +61,8 @@ type FoundFile struct {
 	SourceRef
 	// Title is that of an item or a handoff.
 	Title Line `json:"title,omitempty"`
-	Path  Path `json:"path"`
+	// Path is empty for an item that points at another source, and holds no file of its own.
+	Path Path `json:"path"`
 	// NameMatches reports that the path or the title holds the text.
 	NameMatches bool        `json:"name_matches"`
 	Lines       []FoundLine `json:"lines"`

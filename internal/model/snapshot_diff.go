@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"mend/gitstore/object"
@@ -41,7 +42,7 @@ type SourceDiff struct {
 	From *Received `json:"from,omitempty"`
 	To   *Received `json:"to,omitempty"`
 	FileDiffs
-	// Problem says why the files cannot be compared.
+	// Problem says why some or all of the files cannot be compared.
 	Problem string `json:"problem,omitempty"`
 }
 
@@ -58,6 +59,17 @@ func (r *Received) DeliveredTree() object.ID {
 	return r.Tree
 }
 
+// Lost reports whether a purge has erased what the launch had at a path of the source. A pack's index goes
+// with any of its items.
+func (r *Received) Lost(path Path) bool {
+	return r.Delivered() && (r.Purged || slices.ContainsFunc(r.Items, func(item PackedItem) bool {
+		return item.Purged && (path == PackIndex || path.Within(item.Path))
+	}))
+}
+
+// LostAny reports whether a purge has erased the source, or one of its items.
+func (r *Received) LostAny() bool { return r.Lost(PackIndex) }
+
 // Standing reads as "folder docs at 1a2b3c4d5e, writable".
 func (r *Received) Standing() string {
 	switch {
@@ -67,14 +79,21 @@ func (r *Received) Standing() string {
 		return fmt.Sprintf("%s %s, %s: %s", r.Kind, r.Source, strings.ReplaceAll(string(r.Delivery), "_", " "), r.Reason)
 	}
 	text := fmt.Sprintf("%s %s at %s", r.Kind, r.Source, r.Commit.Short())
-	if r.Upstream != nil {
+	switch {
+	case r.Upstream != nil:
 		text = fmt.Sprintf("%s %s at %s", r.Kind, r.Source, r.Upstream.Version())
+	case r.Kind == Pack && r.Source == "":
+		text = "a handoff"
+	case r.Kind == Pack:
+		text = fmt.Sprintf("pack %s, version %d", r.Source, r.Version)
 	}
 	if !r.ReadOnly {
 		text += ", writable"
 	}
 	if r.Purged {
 		text += ", purged"
+	} else if r.LostAny() {
+		text += ", purged in part"
 	}
 	return text
 }

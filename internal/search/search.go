@@ -36,7 +36,7 @@ type Query struct {
 	Limit     int
 }
 
-// A Tree is one source's files. Title, if any, is a second name of each.
+// A Tree is one source's files. Title, if any, is a second name of each, and is found even if there are none.
 type Tree struct {
 	model.SourceRef
 	Title model.Line
@@ -117,6 +117,9 @@ func (q Query) list(ctx context.Context, tree Tree, wanted int) (files []file, b
 		}
 		return nil
 	})
+	if titled && len(files) == 0 {
+		files = []file{{nameMatches: true}}
+	}
 	return files, blobs, err
 }
 

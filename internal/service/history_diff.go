@@ -33,7 +33,7 @@ func (s *Service) Diff(ctx context.Context, who Actor, req wire.DiffRequest) (mo
 		return model.Diff{}, err
 	}
 	differ := lineDiffer{reader: reader, namesOnly: req.NamesOnly}
-	files, err := differ.trees(ctx, from.Tree, to.Tree, req.Path)
+	files, err := differ.trees(ctx, from.Tree, to.Tree, func(path model.Path) bool { return path.Within(req.Path) })
 	return model.Diff{From: from.ID, To: describeCommit(to), Tally: files.Tally, Files: files.Files, Truncated: files.Truncated}, err
 }
 
@@ -45,11 +45,11 @@ type lineDiffer struct {
 	input, output model.Size
 }
 
-// trees compares the files at or under a path. The zero id is an empty tree.
-func (d *lineDiffer) trees(ctx context.Context, from, to object.ID, path model.Path) (model.FileDiffs, error) {
+// trees compares the files that are wanted. The zero id is an empty tree.
+func (d *lineDiffer) trees(ctx context.Context, from, to object.ID, wanted func(model.Path) bool) (model.FileDiffs, error) {
 	diff := model.FileDiffs{Files: []model.FileDiff{}}
 	err := d.reader.Changes(from, to, func(change model.Change, before object.Node) (err error) {
-		if !change.Path.Within(path) {
+		if !wanted(change.Path) {
 			return nil
 		}
 		diff.Count(change.Status)

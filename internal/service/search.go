@@ -82,7 +82,7 @@ func (src source) search(ctx context.Context, query search.Query, found *model.F
 	}
 	defer reader.Close()
 	tree := search.Tree{SourceRef: src.Ref(), Store: reader, ID: head.Tree}
-	if src.policy().MaxFiles == 1 {
+	if src.Kind.Titled() {
 		tree.Title = src.Description
 	}
 	return query.Run(ctx, tree, found)

@@ -28,8 +28,8 @@ func (s *Service) DiffSnapshots(ctx context.Context, who Actor, req wire.Snapsho
 		files, err := s.diffReceived(ctx, who, differ, pair)
 		if kind := model.KindOf(err); kind == model.NotFound || kind == model.Damaged {
 			pair.Problem, err = s.Explain(ctx, "snapshot diff", err).Message, nil
-		} else {
-			pair.FileDiffs = files
+		} else if pair.FileDiffs = files; pair.Status != model.Unchanged && (pair.From.LostAny() || pair.To.LostAny()) {
+			pair.Problem = "some of its items were purged"
 		}
 		return pair, err
 	})
@@ -84,12 +84,12 @@ func statusOf(from, to *model.Received) model.Status {
 }
 
 func (s *Service) diffReceived(ctx context.Context, who Actor, differ *lineDiffer, pair model.SourceDiff) (model.FileDiffs, error) {
-	from, to := pair.From.DeliveredTree(), pair.To.DeliveredTree()
-	if from == to {
+	if pair.From.DeliveredTree() == pair.To.DeliveredTree() {
 		return pair.FileDiffs, nil
 	}
 	var readers []*gitstore.Reader
-	for _, side := range []*model.Received{pair.From, pair.To} {
+	var trees [2]object.ID
+	for i, side := range []*model.Received{pair.From, pair.To} {
 		if !side.Delivered() {
 			continue
 		}
@@ -98,10 +98,10 @@ func (s *Service) diffReceived(ctx context.Context, who Actor, differ *lineDiffe
 			return model.FileDiffs{}, err
 		}
 		defer content.Close()
-		readers = append(readers, content.reader)
+		readers, trees[i] = append(readers, content.reader), content.Tree
 	}
 	differ.reader = gitstore.Assemble(readers[0], readers[1:]...).Reader
-	return differ.trees(ctx, from, to, "")
+	return differ.trees(ctx, trees[0], trees[1], func(path model.Path) bool { return !pair.From.Lost(path) && !pair.To.Lost(path) })
 }
 
 // notes compares two notes as the files that an export makes of them. It returns nil if they are the same.
