@@ -9,8 +9,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
+	"mend/internal/disk"
 	"mend/internal/model"
 )
 
@@ -66,20 +68,40 @@ func addDirectories(path string, dirs []string) error {
 	if err != nil {
 		return err
 	}
-	allowed, err := get[[]string](permissions, "additionalDirectories")
-	if err != nil {
-		return err
-	}
-	for _, dir := range dirs {
-		if !slices.Contains(allowed, dir) {
-			allowed = append(allowed, dir)
-		}
-	}
 	if permissions == nil {
 		permissions = object{}
 	}
-	if err := errors.Join(set(permissions, "additionalDirectories", allowed), set(settings, "permissions", permissions)); err != nil {
+	if err := errors.Join(permissions.extend("additionalDirectories", dirs), set(settings, "permissions", permissions)); err != nil {
 		return err
+	}
+	return settings.write(path)
+}
+
+// ExcludeOwnInstructions keeps Claude Code from taking the user's own instructions for a project's. With its
+// directory moved, it would for any worktree under their home, and would then pass over that one's AGENTS.md.
+func (h Home) ExcludeOwnInstructions() error {
+	userHome, err := os.UserHomeDir()
+	if err == nil {
+		userHome, err = disk.Real(userHome)
+	}
+	var patterns []string
+	for _, own := range []struct{ name, below string }{{claude.instructions, ""}, {"rules", "/**"}} {
+		path := filepath.Join(userHome, claude.dir, own.name)
+		if _, missing := os.Stat(path); err == nil && missing == nil && path != h.path(claude, own.name) {
+			// Claude Code's patterns take no backslash, so any character stands in for a special one.
+			patterns = append(patterns, regexp.MustCompile(`[][\\*?{}()!+@|]`).ReplaceAllString(path, "?")+own.below)
+		}
+	}
+	if len(patterns) == 0 {
+		return nil
+	}
+	path := h.path(claude, "settings.json")
+	settings, err := readObject(path)
+	if err == nil {
+		err = settings.extend("claudeMdExcludes", patterns)
+	}
+	if err != nil {
+		return model.Invalid.Errorf("Claude Code may pass over the repository's AGENTS.md: %v", err).WithHint("check that your own .claude/settings.json is valid")
 	}
 	return settings.write(path)
 }
@@ -107,6 +129,20 @@ func readObject(path string) (object, error) {
 
 func (o object) keep(keys []string) {
 	maps.DeleteFunc(o, func(key string, _ json.RawMessage) bool { return !slices.Contains(keys, key) })
+}
+
+// extend adds to a list the values that it lacks.
+func (o object) extend(key string, values []string) error {
+	list, err := get[[]string](o, key)
+	if err != nil {
+		return err
+	}
+	for _, value := range values {
+		if !slices.Contains(list, value) {
+			list = append(list, value)
+		}
+	}
+	return set(o, key, list)
 }
 
 func (o object) write(path string) error {
