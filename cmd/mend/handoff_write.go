@@ -4,9 +4,11 @@ import (
 	"context"
 	"os"
 
+	"mend/internal/client"
 	"mend/internal/handoff"
 	"mend/internal/model"
 	"mend/internal/settings"
+	"mend/internal/supervisor"
 	"mend/internal/ui"
 	"mend/internal/wire"
 )
@@ -29,7 +31,8 @@ func (handoffWriteCmd) Help() string {
 }
 
 func (c handoffWriteCmd) Run(ctx context.Context, a *app) error {
-	if os.Getenv(settings.SupervisorEnv) == "" {
+	socket := os.Getenv(settings.SupervisorEnv)
+	if socket == "" {
 		return model.Invalid.Errorf("this command works only inside a session").WithHint("mend handoff edit ID changes the handoff of one that has ended")
 	}
 	text := handoff.Under(handoff.Title, c.Title) + handoff.Under(handoff.Goal, c.Goal) + handoff.Under(handoff.Decisions, c.Decision...) +
@@ -47,7 +50,24 @@ func (c handoffWriteCmd) Run(ctx context.Context, a *app) error {
 		// The heading keeps what comes before the file's first from joining the last flag.
 		text += "## " + string(handoff.Other) + "\n" + string(markdown)
 	}
-	return report(ctx, a, wire.HandoffNotes, wire.Notes{Text: text}, func(taken wire.NotesTaken) {
-		a.Printf("Noted for this session's handoff: %s.", model.And(taken.Sections))
-	})
+	taken, err := sendNotes(ctx, a, socket, text)
+	if err != nil {
+		return err
+	}
+	return ui.Report(a.Console, taken, func() { a.Printf("Noted for this session's handoff: %s.", model.And(taken.Sections)) })
+}
+
+func sendNotes(ctx context.Context, a *app, socket, text string) (taken wire.NotesTaken, err error) {
+	if !supervisor.Forbidden(ctx, socket) {
+		return client.Call(ctx, a.client(), wire.HandoffNotes, wire.Notes{Text: text})
+	}
+	notes, err := handoff.ParseNotes(text)
+	if err != nil {
+		return taken, err
+	}
+	if err := supervisor.Drop(socket, text); err != nil {
+		return taken, model.Forbidden.Errorf("this command may neither connect to the session's supervisor nor leave it a file: %v", err).
+			WithHint("say it in your last answer, which the draft quotes")
+	}
+	return wire.NotesTaken{Handoff: model.Name(os.Getenv("MEND_SNAPSHOT")), Sections: notes.Sections()}, nil
 }

@@ -59,7 +59,26 @@ func parse(source string) ast.Node {
 }
 
 // ParseNotes sorts Markdown by its headings.
-func ParseNotes(source string) Notes {
+func ParseNotes(source string) (Notes, error) {
+	if model.Size(len(source)) > MaxNotesSize {
+		return nil, errTooManyNotes()
+	}
+	clean, err := model.ParseHandoffText(source)
+	if err != nil {
+		return nil, err
+	}
+	notes := sortByHeading(string(clean))
+	if len(notes) == 0 {
+		return nil, model.Invalid.Errorf("there is nothing under the headings").WithHint("mend handoff write --help")
+	}
+	return notes, nil
+}
+
+func errTooManyNotes() error {
+	return model.OverLimit.Errorf("the notes of this session would be over the limit of %s, so these were not added", MaxNotesSize).WithHint("write less")
+}
+
+func sortByHeading(source string) Notes {
 	notes, section, from, lead := Notes{}, Other, 0, ""
 	flush := func(to int) {
 		if piece := strings.Trim(lead+source[from:to], "\n"); strings.TrimSpace(piece) != "" {
@@ -129,7 +148,7 @@ func (n Notes) With(later Notes) (Notes, error) {
 		size += model.Size(len(strings.Join(pieces, "\n\n")))
 	}
 	if size > MaxNotesSize {
-		return n, model.OverLimit.Errorf("the notes of this session would be over the limit of %s, so these were not added", MaxNotesSize).WithHint("write less")
+		return n, errTooManyNotes()
 	}
 	return all, nil
 }

@@ -25,8 +25,10 @@ type witness struct {
 	// checkout is nil for a worktree that git knows nothing of.
 	checkout *worktree.Mark
 
-	mu    sync.Mutex // guards notes
+	mu    sync.Mutex // guards the fields below
 	notes handoff.Notes
+	// refusal is of notes whose writer could not be told.
+	refusal error
 }
 
 // witness is called just before the command starts.
@@ -40,22 +42,30 @@ func (l *launch) witness(ctx context.Context) *witness {
 	return w
 }
 
-func (w *witness) takeNotes(_ context.Context, req wire.Notes) (taken wire.NotesTaken, err error) {
-	if model.Size(len(req.Text)) > handoff.MaxNotesSize {
-		return taken, model.OverLimit.Errorf("the notes are over the limit of %s", handoff.MaxNotesSize).WithHint("write less")
-	}
-	text, err := model.ParseHandoffText(w.secrets.Redact(req.Text))
-	if err != nil {
-		return taken, err
-	}
-	notes := handoff.ParseNotes(string(text))
-	if len(notes) == 0 {
-		return taken, model.Invalid.Errorf("there is nothing under the headings").WithHint("mend handoff write --help")
-	}
+func (w *witness) takeNotes(_ context.Context, req wire.Notes) (wire.NotesTaken, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.notes, err = w.notes.With(notes)
+	w.collectNotes()
+	notes, err := w.addNotes(req.Text)
 	return wire.NotesTaken{Handoff: model.Name(w.plan.Snapshot), Sections: notes.Sections()}, err
+}
+
+// addNotes redacts first, because sorting them could part the lines of a secret.
+func (w *witness) addNotes(text string) (handoff.Notes, error) {
+	notes, err := handoff.ParseNotes(w.secrets.Redact(text))
+	if err == nil {
+		w.notes, err = w.notes.With(notes)
+	}
+	return notes, err
+}
+
+// collectNotes adds those that came as files, from commands that could not use the socket.
+func (w *witness) collectNotes() {
+	for _, text := range w.socket.Collect(handoff.MaxNotesSize) {
+		if _, err := w.addNotes(text); err != nil {
+			w.refusal = err
+		}
+	}
 }
 
 // draft returns no record for a launch that left no evidence.
@@ -63,6 +73,9 @@ func (w *witness) draft(ctx context.Context) (_ supervisor.Record, drafted bool)
 	ctx, cancel := context.WithTimeout(ctx, evidenceTimeout)
 	defer cancel()
 	w.mu.Lock()
+	if w.collectNotes(); w.refusal != nil {
+		w.console.Warnf("the handoff lacks some of the agent's notes: %v", w.refusal)
+	}
 	evidence := handoff.Evidence{Project: w.Project, Session: w.plan.Session, Notes: w.notes}
 	w.mu.Unlock()
 
