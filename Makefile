@@ -3,6 +3,9 @@ TEMPL_VERSION := v0.3.1118
 LINT_VERSION  := v2.12.2
 AXE_VERSION   := 4.14.1
 
+CLAUDE_VERSION := 2.1.328
+CODEX_VERSION  := 0.169.0
+
 # A tool on PATH is used as it is. Any other is built by go run, slowly the first time.
 tool = $(or $(shell command -v $(1)),go run $(2))
 SQLC   ?= $(call tool,sqlc,github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION))
@@ -32,6 +35,16 @@ soak:
 	go test ./internal/soak -count=1 -v -timeout 1h -soak -seed $(SEED) -rapid.seed $(SEED) -rapid.checks 500
 	grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \
 		go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) || exit; done
+
+# The real programs run in a network namespace that has only loopback, so this needs Linux.
+HARNESS_DIR ?= $(CURDIR)/bin/.harness
+.PHONY: test-harness
+test-harness: build
+	npm install --prefix '$(HARNESS_DIR)' --cache '$(HARNESS_DIR)/cache' --ignore-scripts --no-audit --no-fund --loglevel error \
+		@anthropic-ai/claude-code@$(CLAUDE_VERSION) @openai/codex@$(CODEX_VERSION)
+	go test -c -o bin/harness.test ./internal/harnesstest
+	PATH="$$PATH:/usr/sbin:/sbin" unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$@"' sh \
+		bin/harness.test -test.v -test.run '$(RUN)' -mend '$(CURDIR)/bin/mend' -harnesses '$(abspath $(HARNESS_DIR))'
 
 lint:
 	$(LINTER) run
