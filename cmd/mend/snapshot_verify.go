@@ -4,12 +4,10 @@ import (
 	"context"
 	"os"
 	"path"
-	"slices"
 
 	"mend/internal/drift"
 	"mend/internal/model"
 	"mend/internal/settings"
-	"mend/internal/treecache"
 	"mend/internal/ui"
 	"mend/internal/workspace"
 )
@@ -56,13 +54,9 @@ func (c snapshotVerifyCmd) verifier(a *app, snapshot model.Snapshot) (drift.Veri
 		os.Getenv("MEND_SESSION") == string(snapshot.Session) {
 		return v, nil
 	}
-	cache, err := settings.CacheDir()
-	if err != nil {
-		return v, err
-	}
-	v.Mounted, err = treecache.In(cache).Held(workspace.Store{}.RecordFile(snapshot.Session))
-	if err == nil && len(v.Mounted) == 0 && slices.ContainsFunc(snapshot.Sources, func(s model.Received) bool { return s.ReadOnly && s.Delivered() }) {
-		a.Warnf("the session mounted its read-only sources from a cache, and %s does not hold them", cache)
+	state, err := settings.StateDir()
+	if err == nil {
+		v.Mounted, err = workspace.Store{Dir: state}.Mounted(snapshot.Session)
 	}
 	return v, err
 }

@@ -3,6 +3,7 @@
 package drift
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -12,7 +13,6 @@ import (
 	"slices"
 	"syscall"
 
-	"mend/gitstore/object"
 	"mend/internal/client"
 	"mend/internal/model"
 	"mend/internal/wire"
@@ -24,8 +24,7 @@ type Verifier struct {
 	Client *client.Client
 	Dir    string
 	// Mounted are the directories that the session saw at its mount points, which are empty from outside.
-	// They are in no order.
-	Mounted []string
+	Mounted map[string]string
 }
 
 // A Report is how a directory stands against a snapshot.
@@ -51,23 +50,11 @@ type Source struct {
 // Verify compares the directory with what the snapshot's launch received.
 func (v Verifier) Verify(ctx context.Context, snapshot model.Snapshot) (Report, error) {
 	report := Report{Snapshot: snapshot.ID, Dir: v.Dir, Sources: []Source{}}
-	delivered := slices.DeleteFunc(slices.Clone(snapshot.Sources), func(source model.Received) bool { return !source.Delivered() })
-	mounted := map[object.ID]files{}
-	for _, dir := range v.Mounted {
-		found, err := read(ctx, dir)
-		if errors.Is(err, fs.ErrNotExist) {
+	for _, source := range snapshot.Sources {
+		if !source.Delivered() {
 			continue
-		} else if err != nil {
-			return report, err
 		}
-		mounted[found.treeID()] = found
-	}
-	altered := maps.Clone(mounted)
-	for _, source := range delivered {
-		delete(altered, source.Tree)
-	}
-	for _, source := range delivered {
-		checked, err := v.check(ctx, source, mounted, altered)
+		checked, err := v.check(ctx, source)
 		if err != nil {
 			return report, err
 		}
@@ -79,21 +66,19 @@ func (v Verifier) Verify(ctx context.Context, snapshot model.Snapshot) (Report, 
 	return report, err
 }
 
-// check takes the mounted trees by their ids, and those among them that are no source's any more.
-func (v Verifier) check(ctx context.Context, source model.Received, mounted, altered map[object.ID]files) (Source, error) {
+func (v Verifier) check(ctx context.Context, source model.Received) (Source, error) {
 	path, err := workspace.SourcePath(source.Revision)
 	if err != nil {
 		return Source{}, err
 	}
 	out := Source{Path: path, Status: model.Unchanged, Files: []Change{}}
-	dir := filepath.Join(v.Dir, path)
+	dir := cmp.Or(v.Mounted[path], filepath.Join(v.Dir, path))
 	if info, err := os.Stat(dir); isAbsent(err) || err == nil && !info.IsDir() {
 		out.Status = model.Removed
 		return out, nil
 	}
 	found, err := read(ctx, dir)
-	isMountPoint := source.ReadOnly && len(found) == 0 && len(mounted) > 0
-	if err != nil || isMountPoint && mounted[source.Tree] != nil || !isMountPoint && found.treeID() == source.Tree {
+	if err != nil || found.treeID() == source.Tree {
 		return out, err
 	}
 	if source.LostAny() {
@@ -106,30 +91,12 @@ func (v Verifier) check(ctx context.Context, source model.Received, mounted, alt
 	if err != nil {
 		return out, err
 	}
-	if isMountPoint && len(altered) > 0 {
-		found = nearest(want, altered)
-	}
 	out.Files = slices.DeleteFunc(compare(want, found), func(c Change) bool { return source.Lost(model.Path(c.Path)) })
 	for _, change := range out.Files {
 		out.Status = model.Changed
 		out.Count(change.Status)
 	}
 	return out, nil
-}
-
-// nearest returns the tree that has most of want's files, because the cache does not say which was whose.
-func nearest(want files, trees map[object.ID]files) files {
-	likeness := func(tree files) (n int) {
-		for path, node := range want {
-			if tree[path] == node {
-				n += 2
-			} else if !tree[path].IsZero() {
-				n++
-			}
-		}
-		return n
-	}
-	return slices.MaxFunc(slices.Collect(maps.Values(trees)), func(a, b files) int { return likeness(a) - likeness(b) })
 }
 
 func (v Verifier) received(ctx context.Context, key model.ArchiveKey) (files, error) {

@@ -116,6 +116,7 @@ func (l *launch) deliver(ctx context.Context, source model.PlanSource) (string, 
 		err = os.Mkdir(l.space.Path(path), 0o555)
 	}
 	if err == nil {
+		l.space.Mounted[path] = tree
 		l.view.ReadOnly = append(l.view.ReadOnly, mounts.Bind{From: tree, Path: path})
 	}
 	return path, err

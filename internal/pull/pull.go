@@ -40,9 +40,6 @@ func (p Puller) Source(ctx context.Context, ref wire.ContentRef) (out Pulled, er
 	return out, err
 }
 
-// NoteFile is where an export puts the note that the agent was given.
-const NoteFile = "note.md"
-
 // Exported is what an export brought.
 type Exported struct {
 	Snapshot model.SnapshotID `json:"snapshot"`
@@ -75,7 +72,7 @@ func (p Puller) Snapshot(ctx context.Context, snapshot model.Snapshot) (out Expo
 		if snapshot.Note == "" {
 			return nil
 		}
-		return os.WriteFile(filepath.Join(stage, NoteFile), []byte(snapshot.Note), 0o666)
+		return os.WriteFile(filepath.Join(stage, string(model.NotePath)), []byte(snapshot.Note), 0o666)
 	})
 	return out, err
 }

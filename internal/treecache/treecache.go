@@ -37,11 +37,6 @@ type Cache struct {
 	Limit model.Size
 }
 
-// In returns the cache that lives in Mend's cache directory.
-func In(cacheDir string) Cache {
-	return Cache{Dir: filepath.Join(cacheDir, "trees"), Limit: DefaultLimit}
-}
-
 type seal struct {
 	Stamp disk.Stamp `json:"stamp"`
 	Size  model.Size `json:"size"`
@@ -73,17 +68,6 @@ func (c Cache) Get(ctx context.Context, archive unpack.Archive, holder string) (
 		}
 	}
 	return c.add(ctx, archive, holder)
-}
-
-// Held returns the directories that Get gave for a holder of this base name, whatever has become of their files.
-func (c Cache) Held(holder string) (trees []string, _ error) {
-	entries, err := c.entries()
-	for _, e := range entries {
-		if _, err := os.Lstat(e.holderLink(holder)); err == nil {
-			trees = append(trees, e.tree())
-		}
-	}
-	return trees, err
 }
 
 func (c Cache) reuse(e entry, holder string) bool {

@@ -13,5 +13,8 @@ func IsRootOf(id model.SessionID, dir string) bool {
 	return err == nil && model.SessionID(owner) == id
 }
 
-// RecordFile is that of the session's workspace, without taking hold of it.
-func (s Store) RecordFile(id model.SessionID) string { return s.file(id, ".json") }
+// Mounted returns what a session, which may be running, sees at the paths that are empty from outside.
+func (s Store) Mounted(id model.SessionID) (map[string]string, error) {
+	r, err := s.read(id)
+	return r.Mounted, err
+}

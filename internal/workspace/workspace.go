@@ -57,6 +57,8 @@ type record struct {
 	Made []string `json:"made"`
 	// Sources are by their path from Root. Writable ones have the stamp of their arrival.
 	Sources map[string]disk.Stamp `json:"sources"`
+	// Mounted are the directories that the command sees in place of some of the Sources.
+	Mounted map[string]string `json:"mounted,omitempty"`
 }
 
 func (s Store) file(id model.SessionID, extension string) string {
@@ -111,7 +113,7 @@ func (s Store) Create(id model.SessionID, place Place) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	w.record = record{Session: id, Root: s.root(id, place), Sources: map[string]disk.Stamp{}}
+	w.record = record{Session: id, Root: s.root(id, place), Sources: map[string]disk.Stamp{}, Mounted: map[string]string{}}
 	w.Worktree = cmp.Or(place.Worktree, w.Path(RepoDir))
 	if err := w.layOut(place); err != nil {
 		return nil, errors.Join(fmt.Errorf("make the workspace: %w", err), w.Remove(), w.Close())
@@ -154,14 +156,21 @@ func (s Store) Open(id model.SessionID) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := os.ReadFile(w.RecordFile())
-	if err == nil {
-		err = json.Unmarshal(text, &w.record)
-	}
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("read %s: %w", w.RecordFile(), err), w.Close())
+	if w.record, err = s.read(id); err != nil {
+		return nil, errors.Join(err, w.Close())
 	}
 	return w, nil
+}
+
+func (s Store) read(id model.SessionID) (r record, err error) {
+	text, err := os.ReadFile(s.file(id, ".json"))
+	if err == nil {
+		err = json.Unmarshal(text, &r)
+	}
+	if err != nil {
+		err = fmt.Errorf("read %s: %w", s.file(id, ".json"), err)
+	}
+	return r, err
 }
 
 func (s Store) hold(id model.SessionID) (*Workspace, error) {
