@@ -33,7 +33,7 @@ func (a *app) dialWith(ctx context.Context, access sshdial.AgentAccess) (io.Read
 		conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
 		if err != nil {
 			return nil, model.Unavailable.Errorf("cannot reach this session's supervisor: %v", err).
-				WithHint("if the session has ended, unset %s", settings.SupervisorEnv)
+				WithHint("the agent's sandbox may forbid sockets; or, if the session has ended, unset %s", settings.SupervisorEnv)
 		}
 		return conn, nil
 	}

@@ -195,6 +195,9 @@ func (l *launch) prepareHarnesses() error {
 	if err := home.Allow(dirs); err != nil {
 		problems = append(problems, err)
 	}
+	if err := home.ExcludeOwnInstructions(); err != nil {
+		problems = append(problems, err)
+	}
 	for _, problem := range append(problems, home.WriteNote(l.note.Text())...) {
 		l.console.Warn(problem)
 	}

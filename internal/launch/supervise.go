@@ -6,20 +6,15 @@ import (
 	"time"
 
 	"mend/internal/client"
-	"mend/internal/harness"
 	"mend/internal/model"
 	"mend/internal/supervisor"
 	"mend/internal/wire"
-	"mend/internal/workspace"
 )
 
 // endTimeout is how long a lost server can keep the user from their prompt.
 const endTimeout = 3 * time.Second
 
 func (l *launch) supervise(ctx context.Context, command supervisor.Command, signals <-chan os.Signal) (int, error) {
-	if err := harness.Home(l.space.Path(workspace.HarnessDir)).ExcludeOwnInstructions(); err != nil {
-		l.console.Warn(err)
-	}
 	l.announce()
 	l.secrets.AddEnv(command.Env)
 	witness := l.witness(ctx)

@@ -58,6 +58,7 @@ func (s *Socket) Serve(ctx context.Context, server *client.Client, own ...wire.R
 			relay(server, wire.ListSources), relay(server, wire.ShowSource), relay(server, wire.ListFiles),
 			relay(server, wire.ListProjects), relay(server, wire.ShowProject),
 			relay(server, wire.ListSessions), relay(server, wire.ShowSession), relay(server, wire.ShowSnapshot),
+			relay(server, wire.ListPacks), relay(server, wire.ShowPack), relay(server, wire.ListItems), relay(server, wire.ShowItem),
 			relay(server, wire.Search), relay(server, wire.DiffSnapshots), relay(server, wire.ListReceived),
 		}, own...),
 		Unknown: func(wire.OpName) error {
