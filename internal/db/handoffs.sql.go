@@ -21,6 +21,16 @@ func (q *Queries) DraftText(ctx context.Context, launchID model.SnapshotID, edit
 	return sealed_text, err
 }
 
+const eraseDraftsOf = `-- name: EraseDraftsOf :exec
+UPDATE handoffs SET sealed_title = NULL, sealed_text = NULL
+WHERE launch_id IN (SELECT launches.id FROM launches JOIN sessions ON sessions.id = launches.session_id WHERE sessions.account_id = ?)
+`
+
+func (q *Queries) EraseDraftsOf(ctx context.Context, accountID model.AccountID) error {
+	_, err := q.db.ExecContext(ctx, eraseDraftsOf, accountID)
+	return err
+}
+
 const insertDraft = `-- name: InsertDraft :exec
 INSERT INTO handoffs (launch_id, updated_at, sealed_title, sealed_text) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING
 `

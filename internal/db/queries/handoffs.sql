@@ -25,3 +25,7 @@ WHERE handoffs.launch_id = launches.id AND sessions.id = launches.session_id AND
     SELECT 1 FROM sources
     WHERE sources.org_id = sessions.org_id AND sources.kind = 'handoff' AND sources.name = handoffs.launch_id AND sources.state = 'live'))
 ORDER BY launches.created_at DESC LIMIT @max_rows;
+
+-- name: EraseDraftsOf :exec
+UPDATE handoffs SET sealed_title = NULL, sealed_text = NULL
+WHERE launch_id IN (SELECT launches.id FROM launches JOIN sessions ON sessions.id = launches.session_id WHERE sessions.account_id = ?);
