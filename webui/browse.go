@@ -22,14 +22,6 @@ const (
 	maxMarkdownSize model.Size = 256 << 10
 )
 
-// A sourceView is what every page of a place says at its top.
-type sourceView struct {
-	place
-	Content model.Content
-	// Source is zero for what a launch received.
-	Source model.Source
-}
-
 // A directoryView is a directory's entries or, with a Filter, the files under it that match.
 type directoryView struct {
 	Path   model.Path
@@ -69,12 +61,13 @@ func (d *door) browse(v *visit, p place) error {
 		return err
 	}
 	defer content.Close()
-	view := sourceView{place: p, Content: content.Content}
+	var view sourceView
 	if p.Key == "" {
-		if view.Source, err = d.service.ShowSource(v.ctx(), v.who, p.SourceRef); err != nil {
+		if view, err = d.viewSource(v, p); err != nil {
 			return err
 		}
 	}
+	view.place, view.Content = p, content.Content
 	file, err := content.Stat(at)
 	if err != nil {
 		return err

@@ -64,21 +64,11 @@ func (d *door) fillRow(v *visit, row *folderRow) error {
 }
 
 func (d *door) createFolder(v *visit) error {
-	req := wire.Description{SourceRef: model.SourceRef{Kind: model.Folder}}
-	if err := v.parse(fields{"name": &req.Name, "description": &req.Text}); err != nil {
+	name, err := d.createSource(v, model.Folder)
+	if err != nil {
 		return err
 	}
-	if _, err := d.service.CreateSource(v.ctx(), v.who, req); err != nil {
-		return err
-	}
-	return v.done(openRow(req.Name), "Created the folder %s.", req.Name)
-}
-
-func (d *door) removeFolder(v *visit, p place) error {
-	if _, err := d.service.RemoveSource(v.ctx(), v.who, p.SourceRef); err != nil {
-		return err
-	}
-	return v.done(foldersPath, "Removed the folder %s.", p.Name)
+	return v.done(openRow(name), "Created the folder %s.", name)
 }
 
 func (d *door) deleteFile(v *visit, p place) error {

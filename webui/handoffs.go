@@ -20,6 +20,7 @@ func (d *door) handoffRoutes() []route {
 		{"POST /handoffs/{name}/edit", signedIn, submit(atHandoff(d.editHandoff), atHandoff(d.showRefusedEdit)), maxHandoffForm},
 		{"POST /handoffs/{name}/save", signedIn, submit(atHandoff(d.editHandoff), atHandoff(d.showHandoff)), 0},
 		{"POST /handoffs/{name}/discard", signedIn, submit(atHandoff(d.discardHandoff), atHandoff(d.showHandoff)), 0},
+		{"POST /handoffs/{name}/pack", signedIn, submit(at(model.Handoff, d.addToChosenPack), atHandoff(d.showHandoff)), 0},
 		{"POST /handoffs/{name}/remove", signedIn, submit(at(model.Handoff, d.removeHandoff), atHandoff(d.showHandoff)), 0},
 		{"POST /handoffs/{name}/purge", signedIn, submit(at(model.Handoff, d.purgeHandoff), atHandoff(d.showHandoff)), 0},
 	}
@@ -59,7 +60,11 @@ func (d *door) showHandoff(v *visit, ref wire.HandoffRef) error {
 	if err != nil {
 		return err
 	}
-	return v.render(handoffPage(v, h, html))
+	packs, err := d.changeablePacks(v)
+	if err != nil {
+		return err
+	}
+	return v.render(handoffPage(v, h, html, packs))
 }
 
 func (d *door) showHandoffEditor(v *visit, ref wire.HandoffRef) error {

@@ -7,12 +7,6 @@ import (
 
 const commitsPerPage = 50
 
-func (d *door) viewSource(v *visit, p place) (sourceView, error) {
-	source, err := d.service.ShowSource(v.ctx(), v.who, p.SourceRef)
-	content := model.Content{SourceRef: p.SourceRef, Commit: source.Commit, Tree: source.Tree, Files: source.Files, Bytes: source.Bytes}
-	return sourceView{place: p.atRev(""), Content: content, Source: source}, err
-}
-
 func (d *door) showHistory(v *visit, p place) error {
 	path, err := exactPath(v.query("path"))
 	if err != nil {
@@ -26,6 +20,9 @@ func (d *door) showHistory(v *visit, p place) error {
 	if err != nil {
 		return err
 	}
+	if view.Pack != nil {
+		return v.render(versionsPage(v, view, log))
+	}
 	return v.render(historyPage(v, view, path, log))
 }
 
@@ -37,6 +34,9 @@ func (d *door) showCommit(v *visit, p place) error {
 	view, err := d.viewSource(v, p)
 	if err != nil {
 		return err
+	}
+	if view.Pack != nil {
+		return v.render(versionPage(v, view, diff))
 	}
 	return v.render(commitPage(v, view, diff))
 }
@@ -57,6 +57,9 @@ func (d *door) showDetails(v *visit, p place) error {
 	if err != nil {
 		return err
 	}
+	if p.Kind.Policy().Keeper == model.KeptByCreator {
+		return v.render(keptDetailsPage(v, view))
+	}
 	return v.render(detailsPage(v, view))
 }
 
@@ -68,21 +71,25 @@ func (d *door) describeSource(v *visit, p place) error {
 	if _, err := d.service.DescribeSource(v.ctx(), v.who, req); err != nil {
 		return err
 	}
-	return v.done(p.home()+"/details", "Saved the description.")
+	return v.done(p.home()+"/details", "Saved the %s.", describedAs(p.Kind))
 }
 
 func (d *door) purgeSource(v *visit, p place) error {
-	// Anyone but an owner is left for the service to refuse, which it does whatever they typed.
-	if v.who.IsOwner() && v.form("confirm") != string(p.Name) {
+	// Someone who can keep no source of the kind is left for the service to refuse, which it does whatever they typed.
+	if (v.who.IsOwner() || p.Kind.Policy().Keeper == model.KeptByCreator) && v.form("confirm") != string(p.Name) {
 		return model.Invalid.Errorf("nothing was purged").WithHint("type %s to confirm", p.Name)
+	}
+	if v.form("remove") != "" {
+		if _, err := d.service.RemoveSource(v.ctx(), v.who, p.SourceRef); err != nil {
+			return err
+		}
 	}
 	purged, err := d.service.Purge(v.ctx(), v.who, p.SourceRef)
 	if err != nil {
 		return err
 	}
-	next := p.home() + "/history"
 	if purged.Commit.IsZero() {
-		next = foldersPath
+		return v.done(listPath(p.Kind), "Erased the %s %s.", p.Kind, p.Name)
 	}
-	return v.done(next, "Purged the history of %s.", p.Name)
+	return v.done(p.home()+"/history", "Purged the history of %s.", p.Name)
 }

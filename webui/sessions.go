@@ -28,5 +28,9 @@ func (d *door) showSession(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.render(sessionPage(v, session))
+	handoffs, err := d.service.ListHandoffs(v.ctx(), v.who, wire.HandoffFilter{Session: session.ID})
+	if err != nil {
+		return err
+	}
+	return v.render(sessionPage(v, session, handoffs))
 }

@@ -75,7 +75,11 @@ func (d *door) showSetup(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.render(setupPage(v, project, folders, references))
+	packs, err := d.service.ListSources(v.ctx(), v.who, wire.OfKind{Kind: model.Pack})
+	if err != nil {
+		return err
+	}
+	return v.render(setupPage(v, project, folders, references, sourceOptions(packs)))
 }
 
 // saveSelection deselects first, which frees mount names for the rows that take them.

@@ -81,8 +81,9 @@ func TestMembersSeeNoControlsThatTheyCannotUse(t *testing.T) {
 	ada.Post("/projects/api/references/add", "url", upstream).Want(200)
 	bo := site.As(site.Join("bo", model.Member))
 	for _, path := range []string{"/projects/api", "/settings/members"} {
-		page := bo.Get(path).Want(200).Lacks("<input", "Audit log", "Organizations")
-		testenv.Equal(t, strings.Count(page.Body, "<form"), 1) // Sign out
+		page := bo.Get(path).Want(200).Lacks("Audit log", "Organizations")
+		_, page.Body, _ = strings.Cut(page.Body, "<main") // the top bar has Search and Sign out
+		page.Want(200, "</main>").Lacks("<input", "<form")
 	}
 	bo.Get("/settings/account").Want(200, "Add a key").Lacks("push_only", "Git access")
 	bo.Post("/projects", "name", "own").Want(200, "sessions may write", "Save references").Lacks("add reference", "/refresh", "references/remove")

@@ -137,9 +137,12 @@ func submit(action, page handler) handler {
 func (v *visit) refused(action string) bool { return v.failure != nil && v.r.URL.Path == action }
 
 // typed returns what a field of that form held, so that a refusal loses nothing.
-func (v *visit) typed(action, key string) string {
+func (v *visit) typed(action, key string) string { return strings.TrimSpace(v.typedText(action, key)) }
+
+// typedText is typed with the space around it, which is part of a longer text.
+func (v *visit) typedText(action, key string) string {
 	if !v.refused(action) {
 		return ""
 	}
-	return v.form(key)
+	return v.r.PostForm.Get(key)
 }

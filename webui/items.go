@@ -1,0 +1,178 @@
+package webui
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"mend/gitstore/object"
+	"mend/internal/model"
+	"mend/internal/wire"
+	"mend/webui/internal/upload"
+)
+
+func (d *door) listItems(v *visit) error {
+	items, err := d.service.ListItems(v.ctx(), v.who, wire.None{})
+	if err != nil {
+		return err
+	}
+	return v.render(itemsPage(v, items))
+}
+
+// itemFile returns the name of an item's one file, or "" for a directory or an item without content.
+func itemFile(item model.PackedItem) model.Path {
+	_, file, _ := strings.Cut(string(item.Path), "/")
+	return model.Path(file)
+}
+
+// itemContent is an item's one file or its directory. It has neither if the item has no content.
+type itemContent struct {
+	file *fileView
+	dir  *directoryView
+}
+
+func (d *door) showItem(v *visit, p place) error {
+	if p.Rev != "" || v.query("q") != "" {
+		return d.browse(v, p)
+	}
+	view, err := d.viewSource(v, p)
+	if err != nil {
+		return err
+	}
+	content, err := d.viewItemContent(v, view)
+	if err != nil {
+		return err
+	}
+	packs, err := d.changeablePacks(v)
+	if err != nil {
+		return err
+	}
+	packs = slices.DeleteFunc(packs, func(pack model.PackRecord) bool { return slices.Contains(view.Item.Packs, pack.Name) })
+	return v.render(itemPage(v, view, content, packs))
+}
+
+func (d *door) viewItemContent(v *visit, s sourceView) (itemContent, error) {
+	if s.Item.Files == 0 {
+		return itemContent{}, nil
+	}
+	content, err := d.service.OpenContent(v.ctx(), v.who, wire.ContentRef(s.place))
+	if err != nil {
+		return itemContent{}, err
+	}
+	defer content.Close()
+	file, err := content.Stat(itemFile(s.Item.PackedItem))
+	if err != nil {
+		return itemContent{}, err
+	}
+	if file.Mode == object.ModeDir {
+		dir, err := viewDirectory(v, s.place, content, "")
+		return itemContent{dir: &dir}, err
+	}
+	shown, err := viewFile(v, s.place, content, file)
+	return itemContent{file: &shown}, err
+}
+
+// An itemDraft is what the editor of a note or a document holds.
+type itemDraft struct {
+	model.ItemRecord
+	text string
+	// newer is a text that someone stored while this one was being typed.
+	newer string
+}
+
+// showItemEditor gives back what was typed, even if the note has gone. If that has changed, the page shows
+// how it is now, and the next attempt replaces it.
+func (d *door) showItemEditor(v *visit, p place) error {
+	draft, err := d.storedDraft(v, p)
+	if !v.refused(p.home() + "/edit") {
+		if err != nil {
+			return err
+		}
+		return v.render(itemEditor(v, draft))
+	}
+	if err != nil {
+		draft.PackedItem = model.PackedItem{Name: p.Name, Title: model.Line(p.Name), Origin: model.ItemOrigin{Type: model.ItemNote}}
+		_ = v.parse(fields{"base": &draft.Commit}) // the form's refusal is the one to show
+	} else if draft.Commit.String() != v.form("base") {
+		draft.newer = draft.text
+	}
+	draft.text = v.r.PostForm.Get("text")
+	return v.render(itemEditor(v, draft))
+}
+
+func (d *door) storedDraft(v *visit, p place) (draft itemDraft, err error) {
+	if draft.ItemRecord, err = d.service.ShowItem(v.ctx(), v.who, wire.ItemRef{Item: p.Name}); err != nil || draft.Origin.Type != model.ItemNote {
+		return draft, err
+	}
+	content, err := d.service.OpenContent(v.ctx(), v.who, wire.ContentRef{SourceRef: p.SourceRef})
+	if err != nil {
+		return draft, err
+	}
+	defer content.Close()
+	var text strings.Builder
+	_, err = content.WriteFile(&text, itemFile(draft.PackedItem))
+	draft.Commit, draft.text = content.Commit, text.String()
+	return draft, err
+}
+
+func (d *door) editNote(v *visit, p place) error {
+	return d.editItem(v, p, wire.UploadOf([]byte(v.r.PostForm.Get("text"))))
+}
+
+func (d *door) replaceDocument(v *visit, p place) error {
+	_, content, err := v.chosenFile()
+	if err != nil {
+		return err
+	}
+	return d.editItem(v, p, content)
+}
+
+func (d *door) editItem(v *visit, p place, content wire.Upload) error {
+	req := wire.ItemEdit{Item: p.Name, Upload: content}
+	if err := v.parse(fields{"base": &req.Base}); err != nil {
+		return err
+	}
+	if _, err := d.service.EditItem(v.ctx(), v.who, req); err != nil {
+		return err
+	}
+	return v.done(p.home(), "Saved. Sessions launched from now on get this content.")
+}
+
+func (d *door) refreshItem(v *visit, p place) error {
+	if _, err := d.service.RefreshItem(v.ctx(), v.who, wire.ItemRef{Item: p.Name}); err != nil {
+		return err
+	}
+	return v.done(p.home(), "Refreshed %s.", p.Name)
+}
+
+// chosenFile reads a multipart form that ends with one file. The fields before it become the visit's form,
+// so that they outlive the refusal of a file that is too large.
+func (v *visit) chosenFile() (model.Path, wire.Upload, error) {
+	v.r.Body = liveBody{v.r.Body, http.NewResponseController(v.w)}
+	// A browser reads no answer before it has sent everything.
+	defer func() { _, _ = io.Copy(io.Discard, v.r.Body) }()
+	form, err := v.r.MultipartReader()
+	if err != nil {
+		return "", wire.Upload{}, model.Invalid.Errorf("an upload is sent as multipart/form-data")
+	}
+	for {
+		part, err := form.NextRawPart()
+		var content []byte
+		if err == nil {
+			content, err = io.ReadAll(io.LimitReader(part, int64(model.MaxItemSize)+1))
+		}
+		switch {
+		case errors.Is(err, io.EOF), err == nil && part.FormName() == upload.FieldFile && part.FileName() == "":
+			return "", wire.Upload{}, model.Invalid.Errorf("no file was chosen")
+		case err != nil:
+			return "", wire.Upload{}, model.Invalid.Errorf("the upload was cut off, so nothing was changed")
+		case part.FormName() == upload.FieldFile:
+			file := wire.UploadOf(content)
+			return model.Path(part.FileName()), file, file.Check()
+		}
+		v.r.Form.Set(part.FormName(), string(content))
+		v.r.PostForm.Set(part.FormName(), string(content))
+	}
+}

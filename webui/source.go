@@ -1,0 +1,109 @@
+package webui
+
+import (
+	"mend/internal/model"
+	"mend/internal/wire"
+)
+
+const receiptsShown = 500
+
+// A sourceView is what every page of a place says at its top.
+type sourceView struct {
+	place
+	Content model.Content
+	// Source is zero for what a launch received.
+	Source model.Source
+	// Pack and Item are set for a source of that kind.
+	Pack *model.PackRecord
+	Item *model.ItemRecord
+}
+
+func (d *door) viewSource(v *visit, p place) (sourceView, error) {
+	source, err := d.service.ShowSource(v.ctx(), v.who, p.SourceRef)
+	content := model.Content{SourceRef: p.SourceRef, Commit: source.Commit, Tree: source.Tree, Files: source.Files, Bytes: source.Bytes}
+	view := sourceView{place: p.atRev(""), Content: content, Source: source}
+	switch {
+	case err != nil:
+	case p.Kind == model.Pack:
+		view.Pack = new(model.PackRecord)
+		*view.Pack, err = d.service.ShowPack(v.ctx(), v.who, wire.PackRef{Pack: p.Name})
+	case p.Kind == model.Item:
+		view.Item = new(model.ItemRecord)
+		*view.Item, err = d.service.ShowItem(v.ctx(), v.who, wire.ItemRef{Item: p.Name})
+		view.Content.Files, view.Content.Bytes = view.Item.Files, view.Item.Bytes
+	}
+	return view, err
+}
+
+// keptBy reports whether to show the controls of those who keep the source.
+func (s sourceView) keptBy(v *visit) bool {
+	return v.who.IsOwner() || s.Pack != nil && s.Pack.MayChange || s.Item != nil && s.Item.MayChange
+}
+
+// hasHistory reports whether to lead to the history. An item that points at another source has none of its own.
+func (s sourceView) hasHistory(v *visit) bool {
+	if s.Key != "" || s.Item != nil && s.Item.Origin.Type.Target() != "" {
+		return false
+	}
+	return s.keptBy(v) || s.Kind.Policy().OpenHistory
+}
+
+// creator is for a pack or an item.
+func (s sourceView) creator() model.Name {
+	if s.Pack != nil {
+		return s.Pack.Creator
+	}
+	return s.Item.Creator
+}
+
+// isPresent reports whether a launch received the source as it is now.
+func (s sourceView) isPresent(receipt model.Receipt) bool {
+	if s.Item != nil {
+		return receipt.Digest == s.Item.Digest
+	}
+	return receipt.Commit == s.Source.Commit
+}
+
+// listPath returns the page that lists the sources of a kind.
+func listPath(kind model.Kind) string {
+	if kind.Policy().Keeper == model.KeptByOwners {
+		return foldersPath
+	}
+	return "/" + kind.Policy().Plural
+}
+
+// describedAs is what a kind calls its description.
+func describedAs(kind model.Kind) string {
+	if kind == model.Item {
+		return "title"
+	}
+	return "description"
+}
+
+func (d *door) createSource(v *visit, kind model.Kind) (model.Name, error) {
+	req := wire.Description{SourceRef: model.SourceRef{Kind: kind}}
+	if err := v.parse(fields{"name": &req.Name, "description": &req.Text}); err != nil {
+		return "", err
+	}
+	_, err := d.service.CreateSource(v.ctx(), v.who, req)
+	return req.Name, err
+}
+
+func (d *door) removeSource(v *visit, p place) error {
+	if _, err := d.service.RemoveSource(v.ctx(), v.who, p.SourceRef); err != nil {
+		return err
+	}
+	return v.done(listPath(p.Kind), "Removed the %s %s.", p.Kind, p.Name)
+}
+
+func (d *door) showReceipts(v *visit, p place) error {
+	view, err := d.viewSource(v, p)
+	if err != nil {
+		return err
+	}
+	receipts, err := d.service.ListReceipts(v.ctx(), v.who, wire.ReceiptFilter{SourceRef: p.SourceRef, Limit: receiptsShown})
+	if err != nil {
+		return err
+	}
+	return v.render(receiptsPage(v, view, receipts))
+}
