@@ -1180,7 +1180,7 @@ func keptDetailsPage(v *visit, s sourceView) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if s.Pack != nil {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 81, "<p class=\"lead\">Its items stay. It must first be no project's default.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 81, "<p class=\"lead\">Its items stay. A pack that is a project's default cannot be removed.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -151,5 +151,5 @@ func TestASessionLeadsToItsItemsUntilTheyArePurged(t *testing.T) {
 
 	draft := site.Draft(site.Owner.Actor, "api", "# Private")
 	site.As(site.Owner).Get("/sessions/"+string(draft.Session)).Want(http.StatusOK, "/handoffs/"+string(draft.ID))
-	bob.Get("/sessions/" + string(draft.Session)).Want(http.StatusOK).Lacks("Private", "/handoffs/")
+	bob.Get("/sessions/"+string(draft.Session)).Want(http.StatusOK).Lacks("Private", "/handoffs/")
 }
