@@ -21,8 +21,8 @@ func (d *door) handoffRoutes() []route {
 		{"POST /handoffs/{name}/save", signedIn, submit(atHandoff(d.editHandoff), atHandoff(d.showHandoff)), 0},
 		{"POST /handoffs/{name}/discard", signedIn, submit(atHandoff(d.discardHandoff), atHandoff(d.showHandoff)), 0},
 		{"POST /handoffs/{name}/pack", signedIn, submit(at(model.Handoff, d.addToChosenPack), atHandoff(d.showHandoff)), 0},
-		{"POST /handoffs/{name}/remove", signedIn, submit(at(model.Handoff, d.removeHandoff), atHandoff(d.showHandoff)), 0},
-		{"POST /handoffs/{name}/purge", signedIn, submit(at(model.Handoff, d.purgeHandoff), atHandoff(d.showHandoff)), 0},
+		{"POST /handoffs/{name}/remove", signedIn, submit(at(model.Handoff, d.removeSource), atHandoff(d.showHandoff)), 0},
+		{"POST /handoffs/{name}/purge", signedIn, submit(at(model.Handoff, d.purgeSource), atHandoff(d.showHandoff)), 0},
 	}
 }
 
@@ -113,30 +113,4 @@ func (d *door) discardHandoff(v *visit, ref wire.HandoffRef) error {
 		return err
 	}
 	return v.done(string(inHandoffs), "Discarded the draft.")
-}
-
-func (d *door) removeHandoff(v *visit, p place) error {
-	if _, err := d.service.RemoveSource(v.ctx(), v.who, p.SourceRef); err != nil {
-		return err
-	}
-	return v.done(string(inHandoffs), "Removed the handoff %s.", p.Name)
-}
-
-func (d *door) purgeHandoff(v *visit, p place) error {
-	if v.form("confirm") != string(p.Name) {
-		return model.Invalid.Errorf("nothing was purged").WithHint("type %s to confirm", p.Name)
-	}
-	if v.form("remove") != "" {
-		if _, err := d.service.RemoveSource(v.ctx(), v.who, p.SourceRef); err != nil {
-			return err
-		}
-	}
-	purged, err := d.service.Purge(v.ctx(), v.who, p.SourceRef)
-	if err != nil {
-		return err
-	}
-	if purged.Commit.IsZero() {
-		return v.done(string(inHandoffs), "Erased the handoff %s.", p.Name)
-	}
-	return v.done(handoffPath(p.Name), "Purged the earlier texts of this handoff.")
 }

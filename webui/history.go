@@ -91,5 +91,9 @@ func (d *door) purgeSource(v *visit, p place) error {
 	if purged.Commit.IsZero() {
 		return v.done(listPath(p.Kind), "Erased the %s %s.", p.Kind, p.Name)
 	}
-	return v.done(p.home()+"/history", "Purged the history of %s.", p.Name)
+	next := p.home()
+	if p.Kind != model.Handoff {
+		next += "/history"
+	}
+	return v.done(next, "Purged the history of %s.", p.Name)
 }
