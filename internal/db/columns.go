@@ -31,6 +31,8 @@ const (
 	// PurgeBegun makes a restart erase whatever the branch no longer leads to.
 	PurgeBegun PurgeState = "begun"
 	PurgeDone  PurgeState = "done"
+	// PurgeForgotten marks an erased item or handoff whose title and origin have left the database.
+	PurgeForgotten PurgeState = "forgotten"
 )
 
 // A TokenHash is the SHA-256 of a secret token, in hexadecimal.

@@ -81,6 +81,20 @@ func (d *DB) Write(ctx context.Context, change func(*Queries) error) error {
 	return tx.Commit()
 }
 
+// WriteAndWipe is Write for a change that erases text. It then empties the write-ahead log, which holds earlier
+// copies of the pages that secure_delete has cleared.
+func (d *DB) WriteAndWipe(ctx context.Context, change func(*Queries) error) error {
+	if err := d.Write(ctx, change); err != nil {
+		return err
+	}
+	var busy bool
+	err := d.writer.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, new(int), new(int))
+	if busy {
+		return model.Unavailable.Errorf("a long read keeps the database's log from being emptied").WithHint("try again")
+	}
+	return err
+}
+
 // IsMissing reports whether err says that a query for one row found none.
 func IsMissing(err error) bool { return errors.Is(err, sql.ErrNoRows) }
 

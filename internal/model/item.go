@@ -1,6 +1,8 @@
 package model
 
 import (
+	"cmp"
+	"strings"
 	"time"
 
 	"mend/gitstore/object"
@@ -41,17 +43,20 @@ type ItemOrigin struct {
 	Pinned object.ID `json:"pinned,omitzero"`
 }
 
+// Bare returns o without a path or a URL, which may hold a secret.
+func (o ItemOrigin) Bare() ItemOrigin { return ItemOrigin{Type: o.Type, Source: o.Source} }
+
 // String reads as in "folder fixtures:users.csv, pinned at 1a2b3c4d5e".
 func (o ItemOrigin) String() string {
 	switch o.Type {
 	case ItemNote:
 		return "note"
 	case ItemDocument:
-		return "document " + string(o.Path)
+		return strings.TrimSpace("document " + string(o.Path))
 	case ItemURL:
-		return o.URL
+		return cmp.Or(o.URL, "a URL")
 	case ItemRepoFile:
-		return "repository file " + string(o.Path)
+		return strings.TrimSpace("repository file " + string(o.Path))
 	}
 	text := string(o.Type) + " " + string(o.Source)
 	if o.Path != "" {
@@ -85,6 +90,21 @@ type PackedItem struct {
 	Awaited bool `json:"awaited,omitempty"`
 	// Purged reports that what a launch received has been erased since.
 	Purged bool `json:"purged,omitempty"`
+}
+
+// PurgedTitle stands for the title of an item whose content was purged: a title may be the content's first line.
+const PurgedTitle Line = "[purged]"
+
+// Forgotten returns what a purge leaves of i, in which the name is the only text of a person's.
+func (i PackedItem) Forgotten() PackedItem {
+	i.Title, i.Origin, i.Stale, i.Purged = PurgedTitle, i.Origin.Bare(), "", true
+	if dir := i.Path.Dir(); dir != "" {
+		i.Path = dir
+	}
+	if i.Missing != "" {
+		i.Missing = "the reason was purged"
+	}
+	return i
 }
 
 // Ref returns the reference that picks the item, or the handoff that a launch continues from.

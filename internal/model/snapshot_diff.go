@@ -63,7 +63,7 @@ func (r *Received) DeliveredTree() object.ID {
 // with any of its items.
 func (r *Received) Lost(path Path) bool {
 	return r.Delivered() && (r.Purged || slices.ContainsFunc(r.Items, func(item PackedItem) bool {
-		return item.Purged && (path == PackIndex || path.Within(item.Path))
+		return item.Purged && (path == PackIndex || item.Path != "" && path.Within(item.Path))
 	}))
 }
 

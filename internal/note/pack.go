@@ -12,9 +12,27 @@ import (
 // maxListedItems keeps a large pack from crowding the agent's instructions. The index has them all.
 const maxListedItems = 50
 
+// beforeItems ends the line after which a note has one line for each item, in order.
+const beforeItems = " says where each of its items comes from.\n"
+
+// WithoutPurged returns a note's text with a mark in place of the line of each purged item. items are all of its pack's.
+func WithoutPurged(text string, items []model.PackedItem) string {
+	head, list, found := strings.Cut(text, beforeItems)
+	if !found {
+		return text
+	}
+	lines := strings.SplitAfter(list, "\n")
+	for i, item := range items[:min(len(items), len(lines), maxListedItems)] {
+		if item.Purged {
+			lines[i] = fmt.Sprintf("  - %s: %s\n", literal(string(item.Name)), model.PurgedTitle)
+		}
+	}
+	return head + beforeItems + strings.Join(lines, "")
+}
+
 // writeItems lists titles and paths, and none of the contents.
 func writeItems(text *strings.Builder, dir string, items []model.PackedItem) {
-	fmt.Fprintf(text, "  - %s says where each of its items comes from.\n", literal(path.Join(dir, string(model.PackIndex))))
+	fmt.Fprintf(text, "  - %s%s", literal(path.Join(dir, string(model.PackIndex))), beforeItems)
 	for _, item := range items[:min(len(items), maxListedItems)] {
 		if item.Missing != "" {
 			fmt.Fprintf(text, "  - Missing: %s. The index says why.\n", literal(string(item.Title)))

@@ -105,7 +105,7 @@ func (s *Service) EditItem(ctx context.Context, who Actor, req wire.ItemEdit) (m
 		err = model.Invalid.Errorf("only notes and documents can be edited, and %s comes from %s", it.Ref(), it.origin()).WithHint("mend item --help")
 	}
 	if err == nil {
-		_, err = s.replaceWithFile(ctx, who, it.source, name, content, change{verb: "edit", summary: "Edit " + string(name), base: req.Base})
+		_, err = s.replaceWithFile(ctx, who, it.source, name, content, change{verb: "edit", summary: "Edit the content", base: req.Base})
 	}
 	if err != nil {
 		return model.ItemRecord{}, err

@@ -167,7 +167,7 @@ func (s *Service) createItem(ctx context.Context, who Actor, req wire.Descriptio
 	if wanted.file == "" {
 		err = s.settleEmpty(ctx, who, src, save)
 	} else {
-		_, err = s.replaceWithFile(ctx, who, src, wanted.file, wanted.content, change{verb: "edit", summary: "Add " + string(wanted.file), also: save})
+		_, err = s.replaceWithFile(ctx, who, src, wanted.file, wanted.content, change{verb: "edit", summary: "Add the content", also: save})
 	}
 	if err != nil {
 		return item{}, err

@@ -100,7 +100,9 @@ func (s *Service) SealLaunch(ctx context.Context, who Actor, req wire.Seal) (mod
 		if err := recordArrivals(ctx, q, row.Launch.ID, req.Arrivals); err != nil {
 			return err
 		}
-		return q.SealLaunch(ctx, db.SealLaunchParams{ID: row.Launch.ID, Workspace: db.Workspace{V: &req.Workspace}, Note: req.Note, SealedAt: new(now())})
+		return errors.Join(
+			q.SealLaunch(ctx, db.SealLaunchParams{ID: row.Launch.ID, Workspace: db.Workspace{V: &req.Workspace}, Note: req.Note, SealedAt: new(now())}),
+			relistLaunch(ctx, q, row.Launch.ID))
 	})
 	if err != nil {
 		return model.Snapshot{}, err

@@ -85,13 +85,12 @@ func (s *Service) thaw(ctx context.Context, who Actor, row db.LaunchSource) (f f
 func (s *Service) thawPart(ctx context.Context, who Actor, row db.LaunchSource) (p part, err error) {
 	packed := row.Packing.V
 	p = part{PackedItem: *packed.Item, item: row.ItemID, from: packed.From, node: packed.Node}
-	if p.holder, err = s.sourceByID(ctx, who, row.SourceID); err != nil || p.Missing != "" {
+	if p.holder, err = s.sourceByID(ctx, who, row.SourceID); err != nil || p.Missing != "" || p.Purged {
 		return p, err
 	}
 	it, err := s.sourceByID(ctx, who, cmp.Or(p.item, p.holder.ID))
-	// A title may be the content's first line, so it goes too.
 	if p.Purged = it.State == db.Erased || p.holder.lacks(p.Commit, p.from, p.node); p.Purged {
-		p.Title = model.Line(p.Name)
+		p.Title = model.PurgedTitle
 	}
 	return p, err
 }

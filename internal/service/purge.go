@@ -29,7 +29,7 @@ func (s *Service) Purge(ctx context.Context, who Actor, ref model.SourceRef) (wi
 		return out, err
 	}
 	for _, row := range rows {
-		if err := s.requireWriter(ctx, who, s.source(who.Org, row), "purge"); err != nil && row.State != db.Erased {
+		if err := s.requirePurger(ctx, who, s.source(who.Org, row)); err != nil && row.State != db.Erased {
 			return out, err
 		}
 	}
@@ -52,6 +52,18 @@ func (s *Service) Purge(ctx context.Context, who Actor, ref model.SourceRef) (wi
 		return out, model.NotFound.Errorf("%s was not found, and nothing is left of one that was removed", ref).WithHint("mend %s list", ref.Kind)
 	}
 	return out, nil
+}
+
+// requirePurger keeps a member from taking content out of other people's snapshots.
+func (s *Service) requirePurger(ctx context.Context, who Actor, src source) error {
+	if err := s.requireWriter(ctx, who, src, "purge"); err != nil || who.IsOwner() {
+		return err
+	}
+	receipts, err := s.db.CountOthersReceipts(ctx, src.ID, who.id)
+	if err != nil || receipts == 0 {
+		return err
+	}
+	return s.refuse(ctx, who, model.Forbidden.Errorf("only an owner can purge %s, because another person's session has received it", src.Ref()))
 }
 
 // purgeHistory takes effect when the branch moves to a new root. From before then until all is erased,
@@ -93,7 +105,7 @@ func (s *Service) purgeHistory(ctx context.Context, who Actor, src source) (obje
 }
 
 func (s *Service) finishPurge(ctx context.Context, src source) error {
-	if err := errors.Join(src.repo.Erase(ctx), s.planner.Forget(src.ID)); err != nil {
+	if err := errors.Join(src.repo.Erase(ctx), s.planner.Forget(src.ID), s.forgetEarlier(ctx, src)); err != nil {
 		return err
 	}
 	return s.db.Write(ctx, func(q *db.Queries) error { return q.SetPurgeState(ctx, db.PurgeDone, src.ID) })
@@ -112,7 +124,11 @@ func (s *Service) purgeRemoved(ctx context.Context, who Actor, src source) error
 
 // erase removes all that a source has on disk.
 func (s *Service) erase(ctx context.Context, src source) error {
-	return errors.Join(src.repo.Delete(ctx), s.planner.Forget(src.ID))
+	err := errors.Join(src.repo.Delete(ctx), s.planner.Forget(src.ID))
+	if src.State == db.Pending {
+		return err
+	}
+	return errors.Join(err, s.forgetErased(ctx, src))
 }
 
 // lacks reports whether a purge has taken the node that stood at a path of a commit. That holds from the moment

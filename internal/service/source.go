@@ -151,7 +151,11 @@ func (s *Service) DescribeSource(ctx context.Context, who Actor, req wire.Descri
 		if err := q.SetSourceDescription(ctx, req.Text, src.ID); err != nil {
 			return err
 		}
-		return audit(ctx, q, who, verb("describe").on(src.Kind), src.Name, string(req.Text))
+		detail := string(req.Text)
+		if src.Kind.Titled() {
+			detail = "changed the title" // no purge reaches the audit log
+		}
+		return audit(ctx, q, who, verb("describe").on(src.Kind), src.Name, detail)
 	})
 	if err != nil {
 		return model.Source{}, err
