@@ -149,7 +149,7 @@ func printSnapshot(a *app, snapshot model.Snapshot) {
 		} else if source.Kind == model.Pack && source.Source != "" {
 			commit = fmt.Sprintf("version %d", source.Version)
 		}
-		rows = append(rows, []string{string(source.Name), string(source.Kind), commit, access, delivery})
+		rows = append(rows, []string{string(source.Name), string(source.Ref().Kind), commit, access, delivery})
 	}
 	a.Printf("")
 	a.Table([]string{"SOURCE", "KIND", "COMMIT", "ACCESS", "DELIVERY"}, rows)

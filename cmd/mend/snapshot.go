@@ -22,18 +22,7 @@ type snapshotArg struct {
 }
 
 func (c snapshotArg) find(ctx context.Context, a *app) (model.Snapshot, error) {
-	snapshot, err := client.Call(ctx, a.client(), wire.ShowSnapshot, wire.SnapshotRef{Snapshot: c.ID})
-	if model.KindOf(err) != model.NotFound {
-		return snapshot, err
-	}
-	session, sessionErr := client.Call(ctx, a.client(), wire.ShowSession, wire.SessionRef{Session: model.SessionID(c.ID)})
-	if sessionErr != nil && model.KindOf(sessionErr) != model.NotFound {
-		return snapshot, sessionErr
-	}
-	if len(session.Snapshots) == 0 {
-		return snapshot, err
-	}
-	return session.Snapshots[len(session.Snapshots)-1], nil
+	return client.Call(ctx, a.client(), wire.ShowSnapshot, wire.SnapshotRef{Snapshot: c.ID})
 }
 
 type snapshotShowCmd struct{ snapshotArg }
@@ -76,7 +65,7 @@ func (c snapshotExportCmd) Run(ctx context.Context, a *app) error {
 	})
 	var purged []string
 	for _, source := range exported.Missing {
-		ref := model.SourceRef{Kind: source.Kind, Name: source.Name}
+		ref := source.Ref()
 		if source.Reason != "" {
 			a.Warnf("the launch did not receive %s: %s", ref, source.Reason)
 		} else {

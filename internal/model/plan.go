@@ -39,6 +39,14 @@ type Revision struct {
 	Version int `json:"version,omitempty"`
 }
 
+// Ref returns what a person knows r as. A handoff that came without a pack is no pack to them.
+func (r Revision) Ref() SourceRef {
+	if r.Kind == Pack && r.Source == "" {
+		return SourceRef{Handoff, r.Name}
+	}
+	return SourceRef{r.Kind, r.Name}
+}
+
 // A PlanSource is one archive of a plan: a gzipped tar with the tree at its root.
 type PlanSource struct {
 	Revision

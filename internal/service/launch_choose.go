@@ -132,7 +132,7 @@ const reasonPurged = "it cannot be repeated, because its content was purged"
 
 // repeat chooses what a launch received, under new keys. What it cannot have again is left out, with the reason.
 func (s *Service) repeat(ctx context.Context, who Actor, req wire.Launch) (sel selection, err error) {
-	launch, err := findLaunch(ctx, s.db.Queries, who, req.Snapshot)
+	launch, err := s.findLaunchOrLatest(ctx, who, req.Snapshot)
 	if err != nil {
 		return sel, err
 	}

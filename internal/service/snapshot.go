@@ -14,9 +14,24 @@ func findLaunch(ctx context.Context, q *db.Queries, who Actor, id model.Snapshot
 	return only(rows, err, "snapshot", id)
 }
 
+// findLaunchOrLatest also takes a session's id, for its latest launch.
+func (s *Service) findLaunchOrLatest(ctx context.Context, who Actor, id model.SnapshotID) (db.FindLaunchesRow, error) {
+	row, err := findLaunch(ctx, s.db.Queries, who, id)
+	if model.KindOf(err) != model.NotFound {
+		return row, err
+	}
+	session, sessionErr := s.findSession(ctx, who, model.SessionID(id))
+	if model.KindOf(sessionErr) == model.NotFound {
+		return row, err
+	} else if sessionErr != nil {
+		return row, sessionErr
+	}
+	return findLaunch(ctx, s.db.Queries, who, session.Latest)
+}
+
 // ShowSnapshot returns what a launch received. Every member may see it.
 func (s *Service) ShowSnapshot(ctx context.Context, who Actor, req wire.SnapshotRef) (model.Snapshot, error) {
-	row, err := findLaunch(ctx, s.db.Queries, who, req.Snapshot)
+	row, err := s.findLaunchOrLatest(ctx, who, req.Snapshot)
 	if err != nil {
 		return model.Snapshot{}, err
 	}
@@ -58,7 +73,7 @@ func (s *Service) findReceived(ctx context.Context, who Actor, key model.Archive
 		return frozen{}, errNoArchive
 	}
 	f, err := s.thaw(ctx, who, row.LaunchSource)
-	switch ref := (model.SourceRef{Kind: f.Kind, Name: f.Name}); {
+	switch ref := f.Ref(); {
 	case err != nil:
 	case f.Delivery == model.DeliveryLeftOut:
 		err = model.NotFound.Errorf("%s was left out: %s", ref, f.Reason)

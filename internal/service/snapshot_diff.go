@@ -13,10 +13,10 @@ import (
 
 // DiffSnapshots compares what two launches received. Every member may, since they may read both.
 func (s *Service) DiffSnapshots(ctx context.Context, who Actor, req wire.SnapshotPair) (diff model.SnapshotDiff, err error) {
-	if diff.From, err = s.snapshotOrLatest(ctx, who, req.From); err != nil {
+	if diff.From, err = s.ShowSnapshot(ctx, who, wire.SnapshotRef{Snapshot: req.From}); err != nil {
 		return model.SnapshotDiff{}, err
 	}
-	if diff.To, err = s.snapshotOrLatest(ctx, who, req.To); err != nil {
+	if diff.To, err = s.ShowSnapshot(ctx, who, wire.SnapshotRef{Snapshot: req.To}); err != nil {
 		return model.SnapshotDiff{}, err
 	}
 	diff.WorktreeChanged = diff.From.WorktreeStanding() != diff.To.WorktreeStanding()
@@ -34,20 +34,6 @@ func (s *Service) DiffSnapshots(ctx context.Context, who Actor, req wire.Snapsho
 		return pair, err
 	})
 	return diff, err
-}
-
-func (s *Service) snapshotOrLatest(ctx context.Context, who Actor, id model.SnapshotID) (model.Snapshot, error) {
-	snapshot, err := s.ShowSnapshot(ctx, who, wire.SnapshotRef{Snapshot: id})
-	if model.KindOf(err) != model.NotFound {
-		return snapshot, err
-	}
-	session, sessionErr := s.findSession(ctx, who, model.SessionID(id))
-	if model.KindOf(sessionErr) == model.NotFound {
-		return snapshot, err
-	} else if sessionErr != nil {
-		return snapshot, sessionErr
-	}
-	return s.ShowSnapshot(ctx, who, wire.SnapshotRef{Snapshot: session.Latest})
 }
 
 // pairSources goes by where a source landed, which is how an agent knew it.
