@@ -54,17 +54,7 @@ func (c Changes) Any() bool {
 // MarkNow returns how the checkout that holds dir stands. Like Changes, it writes nothing there, which rules
 // out git diff: that refreshes the index.
 func MarkNow(ctx context.Context, dir string) (Mark, error) {
-	mark := Mark{dir: dir, uncommitted: map[string]uncommitted{}}
-	out, err := git(ctx, dir, "--no-optional-locks", "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all")
-	for entry := range strings.SplitSeq(out, "\x00") {
-		if commit, ok := strings.CutPrefix(entry, "# branch.oid "); ok && commit != "(initial)" {
-			mark.commit = commit
-		} else if branch, ok := strings.CutPrefix(entry, "# branch.head "); ok && branch != "(detached)" {
-			mark.branch = branch
-		} else if path, state := parseStatus(entry); path != "" && mark.uncommitted[path].state == "" {
-			mark.uncommitted[path] = uncommitted{state: state}
-		}
-	}
+	mark, err := status(ctx, dir, "all")
 	if err != nil || len(mark.uncommitted) == 0 {
 		return mark, err
 	}
@@ -72,6 +62,22 @@ func MarkNow(ctx context.Context, dir string) (Mark, error) {
 	for path, file := range mark.uncommitted {
 		if info, err := os.Lstat(filepath.Join(top, path)); err == nil {
 			mark.uncommitted[path] = uncommitted{file.state, info.Size(), info.ModTime().UnixNano()}
+		}
+	}
+	return mark, err
+}
+
+// status returns a Mark without inodes. untracked is a mode of git status, and options are git's own.
+func status(ctx context.Context, dir, untracked string, options ...string) (Mark, error) {
+	mark := Mark{dir: dir, uncommitted: map[string]uncommitted{}}
+	out, err := git(ctx, dir, append(options, "--no-optional-locks", "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files="+untracked)...)
+	for entry := range strings.SplitSeq(out, "\x00") {
+		if commit, ok := strings.CutPrefix(entry, "# branch.oid "); ok && commit != "(initial)" {
+			mark.commit = commit
+		} else if branch, ok := strings.CutPrefix(entry, "# branch.head "); ok && branch != "(detached)" {
+			mark.branch = branch
+		} else if path, state := parseStatus(entry); path != "" && mark.uncommitted[path].state == "" {
+			mark.uncommitted[path] = uncommitted{state: state}
 		}
 	}
 	return mark, err

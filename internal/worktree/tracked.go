@@ -10,13 +10,18 @@ import (
 	"mend/internal/model"
 )
 
-// ReadTracked returns a regular file of the checkout at dir, of at most limit bytes, if git tracks it. Whoever
-// chose the path may not be the user, so it follows no link: one could lead to an untracked secret.
+// ReadTracked returns a regular file of at most limit bytes, by its path from the top of the checkout that holds
+// dir, if git tracks it. Whoever chose the path may not be the user, so it follows no link: one could lead to an
+// untracked secret.
 func ReadTracked(ctx context.Context, dir string, path model.Path, limit model.Size) ([]byte, error) {
 	if err := path.Check(); err != nil {
 		return nil, err
 	}
-	listed, err := git(ctx, dir, "--literal-pathspecs", "ls-files", "-z", "--", string(path))
+	top, err := git(ctx, dir, "rev-parse", "--show-toplevel")
+	if err != nil {
+		return nil, err
+	}
+	listed, err := git(ctx, top, "--literal-pathspecs", "ls-files", "-z", "--", string(path))
 	if err != nil {
 		return nil, err
 	}
@@ -24,7 +29,7 @@ func ReadTracked(ctx context.Context, dir string, path model.Path, limit model.S
 	if !slices.Contains(tracked, string(path)) {
 		return nil, model.NotFound.Errorf("git tracks no such file in the worktree")
 	}
-	root, err := os.OpenRoot(dir)
+	root, err := os.OpenRoot(top)
 	if err != nil {
 		return nil, err
 	}

@@ -78,25 +78,11 @@ func Create(ctx context.Context, dir string, repo model.RepoURL, branch string) 
 
 // Inspect reports how dir stands, and writes nothing in it. A directory that is no checkout has only a path.
 func Inspect(ctx context.Context, dir string) (model.Worktree, error) {
-	state, err := status(ctx, dir)
+	mark, err := status(ctx, dir, "normal")
+	state := model.Worktree{Path: dir, Commit: mark.commit, Branch: mark.branch, Dirty: len(mark.uncommitted) > 0}
 	if err != nil {
 		if _, outside := git(ctx, dir, "rev-parse", "--git-dir"); outside != nil && ctx.Err() == nil {
 			return state, nil
-		}
-	}
-	return state, err
-}
-
-func status(ctx context.Context, dir string, options ...string) (model.Worktree, error) {
-	state := model.Worktree{Path: dir}
-	out, err := git(ctx, dir, append(options, "--no-optional-locks", "status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--untracked-files=normal")...)
-	for line := range strings.SplitSeq(out, "\n") {
-		if commit, ok := strings.CutPrefix(line, "# branch.oid "); ok && commit != "(initial)" {
-			state.Commit = commit
-		} else if branch, ok := strings.CutPrefix(line, "# branch.head "); ok && branch != "(detached)" {
-			state.Branch = branch
-		} else if line != "" && !strings.HasPrefix(line, "#") {
-			state.Dirty = true
 		}
 	}
 	return state, err
@@ -106,14 +92,14 @@ func status(ctx context.Context, dir string, options ...string) (model.Worktree,
 func Unpushed(ctx context.Context, dir string) []string {
 	// With its .git deleted, git would otherwise answer for a repository further up.
 	own := "--git-dir=" + filepath.Join(dir, ".git")
-	state, statusErr := status(ctx, dir, own)
+	mark, statusErr := status(ctx, dir, "normal", own)
 	commits, commitsErr := git(ctx, dir, own, "rev-list", "--exclude=refs/tags/*", "--exclude=refs/stash", "--all", "--not", "--remotes")
 	stashes, stashErr := git(ctx, dir, own, "stash", "list")
 	if errors.Join(statusErr, commitsErr, stashErr) != nil {
 		return []string{"a worktree that git cannot read"}
 	}
 	var work []string
-	if state.Dirty {
+	if len(mark.uncommitted) > 0 {
 		work = append(work, "uncommitted changes")
 	}
 	if n := len(strings.Fields(commits)); n > 0 {

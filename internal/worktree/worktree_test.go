@@ -51,3 +51,15 @@ func TestEveryKindOfUnpushedWorkIsNamed(t *testing.T) {
 	expect(nil, "1 unpushed commit", "stashed changes")
 	expect(os.RemoveAll(filepath.Join(clone, ".git")), "a worktree that git cannot read")
 }
+
+func TestATrackedFileIsReadFromTheTopOfTheCheckout(t *testing.T) {
+	top := testenv.Home(t)
+	sub := filepath.Join(top, "sub")
+	testenv.Check(t, os.Mkdir(sub, 0o755))
+	for _, dir := range []string{top, sub} {
+		testenv.Check(t, os.WriteFile(filepath.Join(dir, "AGENTS.md"), []byte(dir), 0o644))
+	}
+	testenv.Git(t, top, "init")
+	testenv.Git(t, top, "add", "AGENTS.md", "sub")
+	testenv.Equal(t, string(testenv.Must(ReadTracked(t.Context(), sub, "AGENTS.md", model.MaxItemSize))(t)), top)
+}
