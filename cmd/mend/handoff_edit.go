@@ -11,9 +11,6 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"mend/internal/client"
 	"mend/internal/model"
 	"mend/internal/ui"
@@ -119,7 +116,7 @@ func storeHandoff(ctx context.Context, a *app, before model.HandoffRecord, file 
 }
 
 // readMarkdown reads a file, or stdin for "-".
-func readMarkdown(a *app, file string) (model.HandoffText, error) {
+func readMarkdown(a *app, file string) (model.Markdown, error) {
 	in := a.In
 	if file != "-" {
 		opened, err := os.Open(file)
@@ -129,8 +126,7 @@ func readMarkdown(a *app, file string) (model.HandoffText, error) {
 		defer opened.Close()
 		in = opened
 	}
-	// Twice the limit leaves room for CRLF.
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), 2*int64(model.MaxHandoffSize)+2))
+	text, err := io.ReadAll(io.LimitReader(in, int64(model.MaxHandoffInput)+1))
 	if err != nil {
 		return "", err
 	}

@@ -1,10 +1,8 @@
 package model
 
 import (
-	"regexp"
-	"strings"
+	"cmp"
 	"time"
-	"unicode/utf8"
 )
 
 // HandoffFile is the one file of a saved handoff.
@@ -36,7 +34,7 @@ type HandoffRecord struct {
 	// Editable reports whether whoever asked may change it.
 	Editable bool `json:"editable"`
 	// Text is left out of lists.
-	Text HandoffText `json:"text,omitempty"`
+	Text Markdown `json:"text,omitempty"`
 	// Problem is set when what is stored cannot be read.
 	Problem string `json:"problem,omitempty"`
 }
@@ -44,31 +42,17 @@ type HandoffRecord struct {
 // Ref returns the source that h is, once it is saved.
 func (h HandoffRecord) Ref() SourceRef { return SourceRef{Handoff, h.ID} }
 
-// HandoffText is a handoff's Markdown.
-type HandoffText string
+// MaxHandoffInput is the most that a handoff within its limit takes as UTF-16 with CRLF.
+const MaxHandoffInput = 4*MaxHandoffSize + 2
 
-// ParseHandoffText ends each line with LF, the last one too, and checks that the text can be a handoff.
-func ParseHandoffText(text string) (HandoffText, error) {
-	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
-	text = strings.TrimRight(text, "\n") + "\n"
-	switch {
-	case Size(len(text)) > MaxHandoffSize:
+// ParseHandoffText is ParseMarkdown within the limit of a handoff.
+func ParseHandoffText(text string) (Markdown, error) {
+	parsed, err := ParseMarkdown(text)
+	if Size(len(text)) > MaxHandoffInput || Size(len(cmp.Or(string(parsed), text))) > MaxHandoffSize {
 		return "", OverLimit.Errorf("the handoff is over the limit of %s", MaxHandoffSize).WithHint("shorten it, and keep long material in a folder")
-	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
-		return "", Invalid.Errorf("the text is not UTF-8").WithHint("save it as UTF-8")
-	case strings.TrimSpace(text) == "":
-		return "", Invalid.Errorf("the text is empty, so nothing was changed")
 	}
-	return HandoffText(text), nil
+	return parsed, err
 }
 
-// Cut parts the heading with which a text starts from the rest. A text that has none is all body.
-func (t HandoffText) Cut() (title Line, body string) {
-	first, rest, _ := strings.Cut(strings.TrimLeft(string(t), "\n"), "\n")
-	heading, found := strings.CutPrefix(first, "# ")
-	if !found {
-		return "", string(t)
-	}
-	heading = regexp.MustCompile(`\\([[:punct:]])`).ReplaceAllString(strings.Join(strings.Fields(heading), " "), "$1")
-	return Line(Shorten(Escape(heading), MaxLineLength)), rest
-}
+// HandoffText is the Markdown of a handoff.
+type HandoffText = Markdown

@@ -118,8 +118,10 @@ func (i PackedItem) Ref() SourceRef {
 // An ItemRecord is an item as it stands now. A file of a project's repository is as the latest launch read it.
 type ItemRecord struct {
 	PackedItem
-	Creator Name   `json:"creator"`
-	Packs   []Name `json:"packs"`
+	// ID is how a pack's versions list it.
+	ID      SourceID `json:"id"`
+	Creator Name     `json:"creator"`
+	Packs   []Name   `json:"packs"`
 	// FetchedAt is set for a URL.
 	FetchedAt *time.Time `json:"fetched_at,omitempty"`
 	// MayChange reports whether the caller is its creator or an owner.

@@ -138,6 +138,6 @@ func (s *Service) readHandoff(ctx context.Context, who Actor, h handoff) (model.
 	defer content.Close()
 	var text strings.Builder
 	_, err = content.WriteFile(&text, model.HandoffFile)
-	out.Text, out.Version = model.HandoffText(text.String()), model.HandoffVersion(content.Commit.String())
+	out.Text, out.Version = model.Markdown(text.String()), model.HandoffVersion(content.Commit.String())
 	return out, err
 }

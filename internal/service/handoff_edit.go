@@ -17,11 +17,11 @@ func draftRow(launch model.SnapshotID, column string) seal.Row {
 	return seal.Row{"handoffs", string(launch), column}
 }
 
-func (s *Service) sealDraft(launch model.SnapshotID, session model.SessionID, text model.HandoffText) (title, body []byte) {
+func (s *Service) sealDraft(launch model.SnapshotID, session model.SessionID, text model.Markdown) (title, body []byte) {
 	return s.sealer.Seal(draftRow(launch, "title"), []byte(handoffTitle(session, text))), s.sealer.Seal(draftRow(launch, "text"), []byte(text))
 }
 
-func handoffTitle(session model.SessionID, text model.HandoffText) model.Line {
+func handoffTitle(session model.SessionID, text model.Markdown) model.Line {
 	title, _ := text.Cut()
 	return cmp.Or(title, model.Line("Handoff from session "+session))
 }
@@ -30,13 +30,13 @@ func errHandoffChanged(h handoff) *model.Error {
 	return model.Conflict.Errorf("%s was changed in the meantime, so your text was not stored", h.ref()).WithHint("mend handoff show %s", h.LaunchID)
 }
 
-func (s *Service) draftText(ctx context.Context, h handoff) (model.HandoffText, error) {
+func (s *Service) draftText(ctx context.Context, h handoff) (model.Markdown, error) {
 	sealed, err := s.db.DraftText(ctx, h.LaunchID, h.Edits)
 	if err != nil {
 		return "", orElse(err, model.Conflict.Errorf("%s was changed just now", h.ref()).WithHint("try again"))
 	}
 	text, err := s.sealer.Open(draftRow(h.LaunchID, "text"), sealed)
-	return model.HandoffText(text), err
+	return model.Markdown(text), err
 }
 
 // replaceDraft erases a draft if title and text are nil. It refuses one that has changed since it was found.
@@ -86,7 +86,7 @@ func (s *Service) editDraft(ctx context.Context, who Actor, h handoff, req wire.
 	if req.Base != "" && req.Base != h.draftVersion() {
 		return errHandoffChanged(h)
 	}
-	var text model.HandoffText
+	var text model.Markdown
 	if req.Text != nil {
 		text, err = model.ParseHandoffText(*req.Text)
 	} else {

@@ -1,13 +1,8 @@
 package service
 
 import (
-	"bytes"
 	"context"
 	"slices"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"mend/internal/db"
 	"mend/internal/model"
@@ -82,7 +77,7 @@ func (s *Service) ShowItem(ctx context.Context, who Actor, req wire.ItemRef) (mo
 
 func (s *Service) describeItem(ctx context.Context, who Actor, it item, packs []model.Name) (model.ItemRecord, error) {
 	p, err := s.resolveItem(ctx, who, it)
-	out := model.ItemRecord{PackedItem: p.PackedItem, Packs: append([]model.Name{}, packs...), FetchedAt: it.row.FetchedAt, MayChange: who.keeps(it.source)}
+	out := model.ItemRecord{PackedItem: p.PackedItem, ID: it.ID, Packs: append([]model.Name{}, packs...), FetchedAt: it.row.FetchedAt, MayChange: who.keeps(it.source)}
 	if err == nil {
 		out.Creator, err = s.creatorOf(ctx, it.source)
 	}
@@ -99,8 +94,9 @@ func (s *Service) EditItem(ctx context.Context, who Actor, req wire.ItemEdit) (m
 	switch it.origin().Type {
 	case model.ItemDocument:
 	case model.ItemNote:
-		name = noteFile
-		content, err = cleanNote(content)
+		var text model.Markdown
+		text, err = model.ParseMarkdown(string(content))
+		name, content = noteFile, []byte(text)
 	default:
 		err = model.Invalid.Errorf("only notes and documents can be edited, and %s comes from %s", it.Ref(), it.origin()).WithHint("mend item --help")
 	}
@@ -114,18 +110,6 @@ func (s *Service) EditItem(ctx context.Context, who Actor, req wire.ItemEdit) (m
 }
 
 const noteFile model.Path = "note.md"
-
-// cleanNote returns a note as UTF-8 with LF endings, however an editor, a shell or a browser wrote it.
-func cleanNote(text []byte) ([]byte, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	if err != nil || !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
-		return nil, model.Invalid.Errorf("the note is not UTF-8 text").WithHint("convert it, or add it as a file, which is kept byte for byte")
-	}
-	if len(bytes.TrimSpace(text)) == 0 {
-		return nil, model.Invalid.Errorf("the note is empty")
-	}
-	return append(bytes.TrimRight(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), "\n"), '\n'), nil
-}
 
 // RefreshItem fetches a URL again, or moves a pin to its source's head.
 func (s *Service) RefreshItem(ctx context.Context, who Actor, req wire.ItemRef) (model.ItemRecord, error) {

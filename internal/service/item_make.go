@@ -1,7 +1,6 @@
 package service
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -65,9 +64,10 @@ func (s *Service) checkOrigin(ctx context.Context, who Actor, req wire.PackAddit
 	}
 	switch origin.Type {
 	case model.ItemNote:
-		n.file = noteFile
-		n.content, err = cleanNote(req.Content)
-		n.stem, n.title = noteTitle(who, n.content)
+		var text model.Markdown
+		text, err = model.ParseMarkdown(string(req.Content))
+		n.file, n.content = noteFile, []byte(text)
+		n.stem, n.title = noteTitle(who, text)
 	case model.ItemDocument:
 		origin.Path = model.Path(req.Origin.Path.Base())
 		n.file, n.content, err = origin.Path, req.Content, origin.Path.Check()
@@ -175,12 +175,11 @@ func (s *Service) createItem(ctx context.Context, who Actor, req wire.Descriptio
 	return s.itemByID(ctx, who, src.ID)
 }
 
-// noteTitle takes nothing from a note but an opening heading: titles reach the agent's instructions, which a
-// snapshot keeps through a purge.
-func noteTitle(who Actor, text []byte) (stem string, title model.Line) {
-	first, _, _ := bytes.Cut(text, []byte("\n"))
-	if heading, ok := strings.CutPrefix(string(first), "# "); ok && strings.TrimSpace(heading) != "" {
-		return heading, titleOf(heading)
+// noteTitle takes nothing from a note but an opening heading: titles reach the agent's instructions, and
+// names outlast a purge.
+func noteTitle(who Actor, text model.Markdown) (stem string, title model.Line) {
+	if title, _ = text.Cut(); title != "" {
+		return string(title), title
 	}
 	return "note", titleOf(fmt.Sprintf("Note by %s, %s", who.Name, now().Format("2006-01-02")))
 }

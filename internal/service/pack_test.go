@@ -68,6 +68,7 @@ func TestANoteIsTheSameHoweverItWasSaved(t *testing.T) {
 		Equal(t, item.Title, "T")
 		Equal(t, Must(readContent(t, s, itemContent(item), "note.md"))(t), "# T\né\n")
 	}
+	Equal(t, Must(addNote(t, s, "\n# a\\_b"))(t).Item.Title, "a_b")
 	Refused(t, Err(addNote(t, s, "caf\xe9")), model.Invalid, "not UTF-8")
 }
 

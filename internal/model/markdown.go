@@ -1,0 +1,36 @@
+package model
+
+import (
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Markdown is the text of a note or a handoff: UTF-8, with LF at the end of each line, the last one too.
+type Markdown string
+
+// ParseMarkdown gives the same text however an editor, a shell or a browser wrote it.
+func ParseMarkdown(text string) (Markdown, error) {
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), text)
+	switch {
+	case err != nil || !utf8.ValidString(text) || strings.ContainsRune(text, 0):
+		return "", Invalid.Errorf("the text is not UTF-8").WithHint("save it as UTF-8")
+	case strings.TrimSpace(text) == "":
+		return "", Invalid.Errorf("the text is empty, so nothing was changed")
+	}
+	return Markdown(strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n") + "\n"), nil
+}
+
+// Cut parts the heading with which a text starts from the rest. A text that has none is all body.
+func (t Markdown) Cut() (title Line, body string) {
+	first, rest, _ := strings.Cut(strings.TrimLeft(string(t), "\n"), "\n")
+	heading, found := strings.CutPrefix(first, "# ")
+	if !found {
+		return "", string(t)
+	}
+	heading = regexp.MustCompile(`\\([[:punct:]])`).ReplaceAllString(strings.Join(strings.Fields(heading), " "), "$1")
+	return Line(Shorten(Escape(heading), MaxLineLength)), rest
+}
