@@ -86,3 +86,13 @@ func TestNotesAddUpUnderTheirHeadings(t *testing.T) {
 		t.Errorf("got %v, and %d decisions", err, len(kept[Decisions]))
 	}
 }
+
+func TestALabelCountsAsAHeading(t *testing.T) {
+	notes := testenv.Must(ParseNotes("Mind: this.\n\n**Decisions:**\n- One\n  Goal: not this\nNext steps:\n- Two\n\n```\nGoal: nor this\n```\n" +
+		"**Goal**: Keys\n\n**Open questions**\nWhy?"))(t)
+	for section, want := range map[Section]string{
+		Other: "Mind: this.", Decisions: "- One\n  Goal: not this", Next: "- Two\n\n```\nGoal: nor this\n```", Goal: "Keys", Questions: "Why?",
+	} {
+		testenv.Equal(t, strings.Join(notes[section], "|"), want)
+	}
+}

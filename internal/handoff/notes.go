@@ -67,7 +67,7 @@ func ParseNotes(source string) (Notes, error) {
 	if err != nil {
 		return nil, err
 	}
-	notes := sortByHeading(string(clean))
+	notes := sortByHeading(headLabels(string(clean)))
 	if len(notes) == 0 {
 		return nil, model.Invalid.Errorf("there is nothing under the headings").WithHint("mend handoff write --help")
 	}

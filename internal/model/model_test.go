@@ -16,6 +16,7 @@ func TestNamesKeepToThePatternAndSuggestTheNearest(t *testing.T) {
 		Refused(t, Err(model.ParseName(bad)), model.Invalid, "not a valid name")
 	}
 	Refused(t, Err(model.ParseName("My Docs")), model.Invalid, "try my-docs")
+	Equal(t, model.NameFrom("My Résumé (1)"), "my-resume-1")
 }
 
 func TestNamesThatMeanDotGitOrDriveATerminalAreUnsafe(t *testing.T) {

@@ -3,6 +3,10 @@ package model
 import (
 	"crypto/rand"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/runes"
+	"golang.org/x/text/unicode/norm"
 )
 
 // A Name names an organization, account, project, source or mount. It is safe as a file name, in a
@@ -38,6 +42,7 @@ func (n *Name) UnmarshalText(text []byte) (err error) {
 
 // NameFrom returns the valid name nearest to text, or "" if there is none.
 func NameFrom(text string) Name {
+	text = runes.Remove(runes.In(unicode.Mn)).String(norm.NFD.String(text))
 	name := strings.Join(strings.FieldsFunc(strings.ToLower(text), notInName), "-")
 	name = strings.TrimLeft(name, "._-")
 	return Name(name[:min(len(name), MaxNameLength)])
