@@ -86,10 +86,6 @@ func (o Outbox) waiting() (records []Record) {
 		if err != nil || filepath.Ext(record.file) != ".json" || json.Unmarshal(text, &record) != nil {
 			continue
 		}
-		// An earlier version kept only ends, each as its bare request.
-		if record.Op == "" {
-			record.Op, record.Body = wire.EndLaunch.Name, text
-		}
 		records = append(records, record)
 	}
 	return records

@@ -4,8 +4,6 @@ import (
 	"context"
 	"io"
 	"net"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -50,7 +48,7 @@ func TestOutboxSendsInOrderAndOnlyToTheLaunchsServer(t *testing.T) {
 	}
 
 	outbox := Outbox{t.TempDir()}
-	testenv.Check(t, os.WriteFile(filepath.Join(outbox.Dir, "0.json"), []byte(`{"snapshot":"ours","exit_code":1,"at":"2026-01-01T00:00:00Z"}`), 0o600))
+	testenv.Check(t, outbox.Keep(NewRecord("ours", wire.EndLaunch, wire.End{Snapshot: "ours", ExitCode: 1})))
 	for _, record := range []Record{draft("theirs", "private"), draft("ours", "first"), draft("ours", "second")} {
 		testenv.Check(t, outbox.Keep(record))
 	}
