@@ -90,7 +90,7 @@ func (p *Planner) Plan(ctx context.Context, choices []Choice, link func(model.Ar
 	plan := model.Plan{Sources: []model.PlanSource{}, GetURLs: map[model.ArchiveKey]string{}, LeftOut: []model.LeftOut{}}
 	for i, choice := range choices {
 		if choice.LeftOut != "" {
-			plan.LeftOut = append(plan.LeftOut, model.LeftOut{Name: choice.Revision.Name, Kind: choice.Revision.Kind, Reason: choice.LeftOut})
+			plan.LeftOut = append(plan.LeftOut, model.LeftOut{Name: choice.Revision.Name, Kind: choice.Revision.Ref().Kind, Reason: choice.LeftOut})
 			continue
 		}
 		a := archives[i]

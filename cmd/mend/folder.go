@@ -7,6 +7,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"mend/gitstore/object"
+	"mend/internal/client"
 	"mend/internal/model"
 	"mend/internal/ui"
 	"mend/internal/wire"
@@ -129,10 +130,30 @@ type folderDeleteCmd struct {
 }
 
 func (c folderDeleteCmd) Run(ctx context.Context, a *app) error {
-	return report(ctx, a, wire.DeletePath, wire.SourcePath{SourceRef: c.ref(), Path: c.Path}, func(outcome model.Outcome) {
+	err := report(ctx, a, wire.DeletePath, wire.SourcePath{SourceRef: c.ref(), Path: c.Path}, func(outcome model.Outcome) {
 		a.Printf("Deleted %s from %s: %s removed, in commit %s.", c.Path, c.ref(), model.Count(outcome.Removed, "file"), outcome.Commit.Short())
 		hintRestore(a, c.ref(), outcome)
 	})
+	if err == nil {
+		c.warnOfPins(ctx, a)
+	}
+	return err
+}
+
+func (c folderDeleteCmd) warnOfPins(ctx context.Context, a *app) {
+	items, _ := client.Call(ctx, a.client(), wire.ListItems, wire.None{}) // the deletion stands without the warning
+	var pinned []model.Name
+	for _, item := range items {
+		from := item.Origin
+		if from.Type == model.ItemFolder && from.Source == c.Name && !from.Pinned.IsZero() && item.Missing == "" &&
+			(c.Path.Within(from.Path) || from.Path.Within(c.Path)) {
+			pinned = append(pinned, item.Name)
+		}
+	}
+	if len(pinned) > 0 {
+		a.Warnf("members and sessions still get what was at %s when it was pinned, in %s: %s", c.Path, model.Count(len(pinned), "item"), model.And(pinned))
+		a.Hintf("to erase it there too: mend folder purge %s", c.Name)
+	}
 }
 
 func hintRestore(a *app, source model.SourceRef, outcome model.Outcome) {

@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"os"
 
 	"mend/internal/client"
@@ -44,7 +46,10 @@ func (c handoffWriteCmd) Run(ctx context.Context, a *app) error {
 	}
 	if c.File != "" {
 		markdown, err := readMarkdown(a, c.File)
-		if err != nil {
+		if failure, ok := errors.AsType[*fs.PathError](err); ok {
+			return model.Invalid.Errorf("cannot read the file %q: %v", model.Shorten(c.File, model.MaxLineLength), failure.Err).
+				WithHint("words go after a flag, such as --decision TEXT or --next TEXT, or on stdin")
+		} else if err != nil {
 			return err
 		}
 		// The heading keeps what comes before the file's first from joining the last flag.

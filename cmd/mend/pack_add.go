@@ -26,8 +26,11 @@ func (f uploadFlags) read(a *app) (wire.Upload, error) {
 	switch {
 	case len(f.File) > 0:
 		if info, err := os.Stat(f.File[0]); err == nil && !info.Mode().IsRegular() {
-			return wire.Upload{}, model.Invalid.Errorf("%s is not a regular file", f.File[0]).
-				WithHint("a directory goes in a folder, which --folder then adds: mend folder push NAME DIR --create")
+			refusal := model.Invalid.Errorf("%s is not a regular file", f.File[0])
+			if info.IsDir() {
+				return wire.Upload{}, refusal.WithHint("a directory goes in a folder, which --folder then adds: mend folder push NAME DIR --create")
+			}
+			return wire.Upload{}, refusal.WithHint("save it to a file, which gives it a name, or pipe text into --note -")
 		}
 		file, err := os.Open(f.File[0])
 		if err != nil {

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"strconv"
+	"strings"
 
 	"mend/internal/client"
 	"mend/internal/model"
@@ -46,13 +49,31 @@ func (c packDiffCmd) Run(ctx context.Context, a *app) error {
 	}
 	if len(diff.Files) == 0 {
 		a.Infof("the items and their order are the same")
+		return nil
 	}
-	for _, file := range diff.Files {
-		if err := a.PrintHunks(file.Hunks); err != nil {
-			return err
+	items, err := client.Call(ctx, a.client(), wire.ListItems, wire.None{})
+	if err != nil {
+		return err
+	}
+	return a.PrintHunks(withTitles(diff.Files[0].Hunks, items))
+}
+
+// withTitles puts present titles in place of the ids in the hunks of a pack's list.
+func withTitles(hunks string, items []model.ItemRecord) string {
+	titles := map[model.SourceID]model.Line{}
+	for _, item := range items {
+		titles[item.ID] = item.Title
+	}
+	var out strings.Builder
+	for line := range strings.Lines(hunks) {
+		if fields := strings.Fields(line[1:]); len(fields) == 2 {
+			line = fmt.Sprintf("%s%s\n", strings.TrimSuffix(line, fields[1]+"\n"), cmp.Or(titles[model.SourceID(fields[1])], "(removed)"))
+		} else if line[0] == '@' {
+			line = "…\n"
 		}
+		out.WriteString(line)
 	}
-	return nil
+	return strings.TrimPrefix(out.String(), "…\n")
 }
 
 type packRestoreCmd struct {
@@ -68,6 +89,6 @@ func (c packRestoreCmd) Run(ctx context.Context, a *app) error {
 			return
 		}
 		a.Printf("Restored %s to the items of %s.", c.ref(), c.To)
-		hintRestore(a, c.ref(), outcome)
+		a.Hintf("to undo this: mend pack restore %s v%d", c.Pack, outcome.Version-1)
 	})
 }

@@ -60,7 +60,7 @@ func (l *launch) receive(ctx context.Context, source model.PlanSource) error {
 		return err
 	case err != nil:
 		arrival.Failure = oneLine(err)
-		l.note.LeftOut = append(l.note.LeftOut, model.LeftOut{Name: source.Name, Kind: source.Kind, Reason: arrival.Failure})
+		l.note.LeftOut = append(l.note.LeftOut, model.LeftOut{Name: source.Name, Kind: source.Ref().Kind, Reason: arrival.Failure})
 	default:
 		if err := l.space.Receive(source.Revision, path); err != nil {
 			return err
@@ -99,7 +99,7 @@ func (l *launch) deliver(ctx context.Context, source model.PlanSource) (string, 
 		Symlinks: policy.Symlinks, ReadOnly: source.ReadOnly,
 		Fetch: func(ctx context.Context, w io.Writer) error {
 			if source.Bytes > quietDownload {
-				l.console.Infof("downloading %s %s (%s)", source.Kind, source.Name, source.Bytes)
+				l.console.Infof("downloading %s %s (%s)", source.Ref().Kind, source.Name, source.Bytes)
 			}
 			_, err := client.Fetch(ctx, l.server, wire.Download, wire.ArchiveRef{Key: source.Key}, w)
 			return err

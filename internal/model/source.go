@@ -110,6 +110,8 @@ type Outcome struct {
 	// Commit is the head afterwards. It equals Previous when nothing changed, and after a dry run.
 	Commit   object.ID `json:"commit"`
 	Previous object.ID `json:"previous"`
+	// Version is that of a pack's new commit.
+	Version int `json:"version,omitempty"`
 	// Committed reports whether a commit was made.
 	Committed bool `json:"committed"`
 	// Created reports whether the change made the source, or would in a dry run.

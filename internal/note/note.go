@@ -41,7 +41,7 @@ func (n Note) Text() string {
 		if source.ReadOnly {
 			access = "read-only"
 		}
-		fmt.Fprintf(&text, "- %s (%s, %s)", literal(source.Path), source.Kind.Policy().Kind, access)
+		fmt.Fprintf(&text, "- %s (%s, %s)", literal(source.Path), source.Ref().Kind.Policy().Kind, access)
 		if source.Description != "" {
 			text.WriteString(": " + literal(string(source.Description)))
 		}

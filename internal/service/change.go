@@ -63,7 +63,8 @@ func (s *Service) commit(ctx context.Context, who Actor, src source, stage *gits
 	}
 	if out.Committed = out.Tree != head.Tree || c.evenIfSame; out.Committed {
 		if src.policy().Versioned {
-			c.trailers = append(c.trailers, trailerLine{versionTrailer, strconv.Itoa(versionAt(stage.Reader, head.ID) + 1)})
+			out.Version = versionAt(stage.Reader, head.ID) + 1
+			c.trailers = append(c.trailers, trailerLine{versionTrailer, strconv.Itoa(out.Version)})
 		}
 		commit := newCommit(who, c.verb.on(src.Kind), c.text(src.policy(), out), c.trailers...)
 		commit.Tree = out.Tree

@@ -37,10 +37,7 @@ func (s *Service) resolveItem(ctx context.Context, who Actor, it item) (p part, 
 		if p.holder, err = s.sourceByID(ctx, who, it.row.TargetID); err != nil {
 			return p, err
 		}
-		// A handoff's title is part of its text, so it is not copied either.
-		if p.from = p.Origin.Path; p.holder.Kind == model.Handoff && p.holder.State == db.Live {
-			p.Title = cmp.Or(it.Description, p.holder.Description, p.Title)
-		}
+		p.from, p.Title = p.Origin.Path, cmp.Or(it.titleFrom(p.holder), p.Title)
 	}
 	switch fetched := it.row.FetchedAt; {
 	case it.row.Failure != "":
@@ -49,6 +46,14 @@ func (s *Service) resolveItem(ctx context.Context, who Actor, it item) (p part, 
 		p.Stale = "it was last fetched on " + fetched.Format(time.DateOnly)
 	}
 	return p.taken(ctx, p.Origin.Pinned, it.row.Pinned.V)
+}
+
+// titleFrom returns the title of an item that points at target. A handoff's is part of its text, so it is not copied.
+func (it item) titleFrom(target source) model.Line {
+	if target.Kind == model.Handoff && target.State == db.Live {
+		return cmp.Or(it.Description, target.Description)
+	}
+	return it.Description
 }
 
 // without returns the part with no content, and the reason.

@@ -26,10 +26,10 @@ type bundle struct {
 func newBundle(holder source, head gitstore.Step) bundle {
 	policy := model.Pack.Policy()
 	b := bundle{holder: holder, held: head.Tree, changedAt: head.Time, revision: model.Revision{
-		Name: model.Name(policy.Place), Kind: model.Pack, Path: policy.MountPath(""), ReadOnly: true, Commit: head.ID,
+		Name: holder.Name, Kind: model.Pack, Path: policy.MountPath(""), ReadOnly: true, Commit: head.ID,
 	}}
 	if holder.Kind == model.Pack {
-		b.revision.Name, b.revision.Source, b.revision.Description = holder.Name, holder.Name, holder.Description
+		b.revision.Source, b.revision.Description = holder.Name, holder.Description
 		b.revision.Version, _ = versionOf(head)
 	}
 	return b

@@ -29,7 +29,7 @@ func (s *Service) Search(ctx context.Context, who Actor, req wire.SearchRequest)
 	defer cancel()
 	found := model.Found{Files: []model.FoundFile{}, Problems: []model.SearchProblem{}}
 	for _, src := range sources {
-		err := src.search(timed, query, &found)
+		err := s.searchSource(timed, who, src, query, &found)
 		if failure := s.Explain(ctx, "search", err); failure != nil {
 			found.Problems = append(found.Problems, model.SearchProblem{SourceRef: src.Ref(), Message: failure.Message, Hint: failure.Hint})
 		}
@@ -75,15 +75,30 @@ func (s *Service) searched(ctx context.Context, who Actor, req wire.SearchReques
 	return sources, nil
 }
 
-func (src source) search(ctx context.Context, query search.Query, found *model.Found) error {
+func (s *Service) searchSource(ctx context.Context, who Actor, src source, query search.Query, found *model.Found) error {
 	reader, head, err := src.open()
 	if err != nil {
 		return err
 	}
 	defer reader.Close()
 	tree := search.Tree{SourceRef: src.Ref(), Store: reader, ID: head.Tree}
-	if src.Kind.Titled() {
-		tree.Title = src.Description
+	if tree.Title, err = s.searchedTitle(ctx, who, src); err != nil {
+		return err
 	}
 	return query.Run(ctx, tree, found)
+}
+
+func (s *Service) searchedTitle(ctx context.Context, who Actor, src source) (model.Line, error) {
+	if !src.Kind.Titled() {
+		return "", nil
+	}
+	if src.Kind != model.Item || src.Description != "" {
+		return src.Description, nil
+	}
+	it, err := s.itemByID(ctx, who, src.ID)
+	if err != nil || it.row.TargetID == "" {
+		return "", err
+	}
+	target, err := s.sourceByID(ctx, who, it.row.TargetID)
+	return it.titleFrom(target), err
 }
