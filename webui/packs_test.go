@@ -145,7 +145,8 @@ func TestASessionLeadsToItsItemsUntilTheyArePurged(t *testing.T) {
 	bob.Get("/items/note/sessions").Want(http.StatusOK, session).Lacks(">present<")
 	bob.Get(session).Want(http.StatusOK, "pack p, version 1", note, "--snapshot "+string(plan.Snapshot))
 	bob.Get(note).Want(http.StatusOK, "<p>before</p>")
-	bob.Post("/items/note/purge", "confirm", "note").Want(http.StatusOK)
+	bob.Post("/items/note/purge", "confirm", "note").Want(http.StatusForbidden, "Only an owner can purge")
+	site.As(site.Owner).Post("/items/note/purge", "confirm", "note").Want(http.StatusOK)
 	bob.Get(session).Want(http.StatusOK, "purged since").Lacks(note)
 	bob.Post("/projects/api/pack", "pack", "").Want(http.StatusOK, "Sessions get no pack")
 
