@@ -41,7 +41,9 @@ type area struct {
 	variables map[string]func(*world) string
 }
 
-func areas() []area { return []area{{rows: coreRows}, packArea, handoffArea, inquiryArea} }
+func areas() []area {
+	return []area{{rows: coreRows}, packArea, handoffArea, inquiryArea, inputArea, secretArea, memoryArea, resumeArea}
+}
 
 var coreRows = []row{
 	{"account.whoami", members, theirOwn, `{}`},

@@ -8,7 +8,8 @@ import (
 
 // routes lists every operation of the subsystem.
 func (s subsystem) routes() []wire.Route {
-	return slices.Concat(s.coreRoutes(), s.packRoutes(), s.handoffRoutes(), s.inquiryRoutes())
+	return slices.Concat(s.coreRoutes(), s.packRoutes(), s.handoffRoutes(), s.inquiryRoutes(),
+		s.inputRoutes(), s.secretRoutes(), s.memoryRoutes(), s.resumeRoutes())
 }
 
 func (s subsystem) coreRoutes() []wire.Route {

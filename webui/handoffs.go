@@ -86,7 +86,7 @@ func (d *door) showRefusedEdit(v *visit, ref wire.HandoffRef) error {
 	if err != nil {
 		h = model.HandoffRecord{ID: ref.ID, Title: "Handoff " + model.Line(ref.ID), Version: model.HandoffVersion(v.form("base"))}
 	}
-	var newer model.HandoffText
+	var newer model.Markdown
 	if string(h.Version) != v.form("base") {
 		newer = h.Text
 	}

@@ -617,7 +617,7 @@ func handoffPurge(h model.HandoffRecord) templ.Component {
 }
 
 // handoffEditor takes, in newer, a text that someone stored while this one was being typed.
-func handoffEditor(v *visit, h model.HandoffRecord, text string, newer model.HandoffText) templ.Component {
+func handoffEditor(v *visit, h model.HandoffRecord, text string, newer model.Markdown) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

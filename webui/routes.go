@@ -31,7 +31,7 @@ type route struct {
 }
 
 func (d *door) routes() []route {
-	return slices.Concat(d.coreRoutes(), d.packRoutes(), d.handoffRoutes(), d.inquiryRoutes())
+	return slices.Concat(d.coreRoutes(), d.packRoutes(), d.handoffRoutes(), d.inquiryRoutes(), d.inputRoutes(), d.secretRoutes(), d.memoryRoutes())
 }
 
 func (d *door) coreRoutes() []route {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/a-h/templ"
+
 	"mend/internal/model"
 	"mend/internal/wire"
 )
@@ -79,7 +81,15 @@ func (d *door) showSetup(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.render(setupPage(v, project, folders, references, sourceOptions(packs)))
+	sections := []templ.Component{defaultPackSection(project, sourceOptions(packs))}
+	for _, section := range []func(*visit, model.Project) (templ.Component, error){d.skillsSetup, d.variablesSetup} {
+		shown, err := section(v, project)
+		if err != nil {
+			return err
+		}
+		sections = append(sections, shown)
+	}
+	return v.render(setupPage(v, project, folders, references, sections))
 }
 
 // saveSelection deselects first, which frees mount names for the rows that take them.

@@ -40,6 +40,13 @@ type cli struct {
 	Pack      packCmd      `cmd:"" group:"Context" help:"Gather items for recurring work."`
 	Search    searchCmd    `cmd:"" group:"Context" help:"Find paths and lines in folders, references, items and handoffs."`
 	Project   projectCmd   `cmd:"" group:"Context" help:"Choose what a project's sessions receive."`
+	Skills    skillsCmd    `cmd:"" group:"What a session starts with" help:"Keep your skills, and a project's."`
+	Env       envCmd       `cmd:"" group:"What a session starts with" help:"Set a project's variables and secrets."`
+	Secrets   secretsCmd   `cmd:"" group:"What a session starts with" help:"Keep secret files for your private homes."`
+	Connect   connectCmd   `cmd:"" group:"What a session starts with" help:"Start your sessions signed in to Claude, Codex or GitHub."`
+	Dotfiles  dotfilesCmd  `cmd:"" group:"What a session starts with" help:"Keep the dotfiles of your private homes."`
+	Pi        piCmd        `cmd:"" group:"What a session starts with" help:"Keep your pi profile."`
+	Memory    memoryCmd    `cmd:"" group:"What a session starts with" help:"See and change what agents learned in your sessions."`
 	Session   sessionCmd   `cmd:"" group:"Sessions" help:"Run agents, and see what they received."`
 	Snapshot  snapshotCmd  `cmd:"" group:"Sessions" help:"Show, compare and export what past launches received."`
 	Handoff   handoffCmd   `cmd:"" group:"Sessions" help:"Turn the end of a session into context for the next."`

@@ -93,6 +93,7 @@ type Launch struct {
 	CreatedAt time.Time
 	SealedAt  *time.Time
 	EndedAt   *time.Time
+	Resumes   model.SnapshotID
 }
 
 type LaunchSource struct {

@@ -20,7 +20,7 @@ func (q *Queries) EndLaunch(ctx context.Context, exitCode *int, endedAt *time.Ti
 }
 
 const findLaunches = `-- name: FindLaunches :many
-SELECT launches.id, launches.session_id, launches.workspace, launches.note, launches.exit_code, launches.created_at, launches.sealed_at, launches.ended_at, sessions.id, sessions.org_id, sessions.project_id, sessions.account_id, sessions.command, sessions.removed, sessions.created_at, projects.name AS project, accounts.name AS account
+SELECT launches.id, launches.session_id, launches.workspace, launches.note, launches.exit_code, launches.created_at, launches.sealed_at, launches.ended_at, launches.resumes, sessions.id, sessions.org_id, sessions.project_id, sessions.account_id, sessions.command, sessions.removed, sessions.created_at, projects.name AS project, accounts.name AS account
 FROM launches
 CROSS JOIN sessions
 JOIN projects ON projects.id = sessions.project_id
@@ -54,6 +54,7 @@ func (q *Queries) FindLaunches(ctx context.Context, orgID model.OrgID, iDFrom mo
 			&i.Launch.CreatedAt,
 			&i.Launch.SealedAt,
 			&i.Launch.EndedAt,
+			&i.Launch.Resumes,
 			&i.Session.ID,
 			&i.Session.OrgID,
 			&i.Session.ProjectID,
@@ -336,7 +337,7 @@ func (q *Queries) SealLaunch(ctx context.Context, arg SealLaunchParams) error {
 }
 
 const sessionLaunches = `-- name: SessionLaunches :many
-SELECT id, session_id, workspace, note, exit_code, created_at, sealed_at, ended_at FROM launches WHERE session_id = ? ORDER BY created_at
+SELECT id, session_id, workspace, note, exit_code, created_at, sealed_at, ended_at, resumes FROM launches WHERE session_id = ? ORDER BY created_at
 `
 
 func (q *Queries) SessionLaunches(ctx context.Context, sessionID model.SessionID) ([]Launch, error) {
@@ -357,6 +358,7 @@ func (q *Queries) SessionLaunches(ctx context.Context, sessionID model.SessionID
 			&i.CreatedAt,
 			&i.SealedAt,
 			&i.EndedAt,
+			&i.Resumes,
 		); err != nil {
 			return nil, err
 		}

@@ -41,6 +41,7 @@ sql:
           - { column: "sessions.command", go_type: { type: Command } }
           - { column: "launches.id", go_type: mend/internal/model.SnapshotID }
           - { column: "*.launch_id", go_type: mend/internal/model.SnapshotID }
+          - { column: "launches.resumes", go_type: mend/internal/model.SnapshotID }
           - { column: "launches.workspace", go_type: { type: Workspace } }
           - { column: "launches.exit_code", go_type: { type: int, pointer: true } }
           - { column: "launch_sources.archive_key", go_type: mend/internal/model.ArchiveKey }

@@ -69,7 +69,7 @@ func (l *launch) command() (command supervisor.Command, err error) {
 // environment is the user's own, but for what would lead to the server or away from the workspace.
 func (l *launch) environment() []string {
 	harnessHome := l.seen(workspace.HarnessDir)
-	set := append(harness.Home(harnessHome).Env(),
+	set := append(slices.Concat(l.given.env, harness.Home(harnessHome).Env()),
 		"MEND_WORKSPACE="+l.seen(""), "MEND_SESSION="+string(l.plan.Session), "MEND_SNAPSHOT="+string(l.plan.Snapshot),
 		settings.SupervisorEnv+"="+l.socket.Path, "PWD="+l.space.Worktree)
 	dropped := append([]string{settings.ServerEnv, settings.IdentityEnv, settings.HostKeyEnv, settings.SSHCommandEnv, settings.DataEnv},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -47,6 +48,10 @@ type launch struct {
 	view     *mounts.View
 	note     note.Note
 	arrivals []model.Arrival
+	given    given
+	memory   memory
+	// kept is set for a resume in a workspace that has its sources already, and offline if the server is down then.
+	kept, offline bool
 }
 
 // interrupted is a signal that came before the command started.
@@ -142,10 +147,13 @@ func (l *launch) prepare(ctx context.Context, place workspace.Place) (command su
 	for _, warning := range RepeatWarnings(l.plan, state) {
 		l.console.Warn(warning)
 	}
-	if command, err = l.command(); err != nil {
+	if err := l.prepareHarnesses(); err != nil {
 		return command, err
 	}
-	if err := l.prepareHarnesses(); err != nil {
+	if err := l.laySecrets(ctx); err != nil {
+		return command, err
+	}
+	if command, err = l.command(); err != nil {
 		return command, err
 	}
 	host, _ := os.Hostname() // the record does without
@@ -188,6 +196,7 @@ func (l *launch) prepareHarnesses() error {
 	if userHome, err := os.UserHomeDir(); err == nil && l.Home == model.HomeUser {
 		problems = home.Seed(userHome, l.space.Worktree)
 	}
+	problems = slices.Concat(problems, l.layInputs(), l.layMemory())
 	var dirs []string
 	for _, source := range l.note.Arrived {
 		dirs = append(dirs, source.Path)
@@ -239,6 +248,7 @@ func LeftOutWarning(source model.LeftOut) error {
 }
 
 func (l *launch) close() {
+	l.removeSecrets()
 	if l.socket != nil {
 		_ = l.socket.Close() // the command may have deleted it
 	}

@@ -53,6 +53,3 @@ func ParseHandoffText(text string) (Markdown, error) {
 	}
 	return parsed, err
 }
-
-// HandoffText is the Markdown of a handoff.
-type HandoffText = Markdown

@@ -46,9 +46,12 @@ type Snapshot struct {
 	EndedAt   *time.Time `json:"ended_at,omitempty"`
 	ExitCode  *int       `json:"exit_code,omitempty"`
 	// Workspace is absent from a plan made for another executor.
-	Workspace *Workspace `json:"workspace,omitempty"`
-	Note      string     `json:"note,omitempty"`
-	Sources   []Received `json:"sources"`
+	Workspace *Workspace       `json:"workspace,omitempty"`
+	Note      string           `json:"note,omitempty"`
+	Sources   []Received       `json:"sources"`
+	Settings  SettingsReceived `json:"settings,omitzero"`
+	// Resumes is set for a launch in a kept workspace: the snapshot that the workspace was made from.
+	Resumes SnapshotID `json:"resumes,omitempty"`
 }
 
 // MountMode is how a workspace's sources reach the command.

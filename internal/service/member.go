@@ -71,7 +71,8 @@ func (s *Service) RemoveMember(ctx context.Context, who Actor, req wire.MemberRe
 	return s.changeMember(ctx, who, req.Name, "remove members", func(q *db.Queries, row *db.Account) error {
 		row.Removed = true
 		return errors.Join(q.DeleteKeysOf(ctx, row.ID), q.DeleteLoginsOf(ctx, row.ID), q.DeleteInvitesBy(ctx, row.ID),
-			q.DeleteGitKeyOf(ctx, row.ID), q.DeleteGitTokensOf(ctx, row.ID), q.EraseDraftsOf(ctx, row.ID), audit(ctx, q, who, "member.remove", row.Name, ""))
+			q.DeleteGitKeyOf(ctx, row.ID), q.DeleteGitTokensOf(ctx, row.ID), q.EraseDraftsOf(ctx, row.ID),
+			dropSecretsOfPerson(ctx, q, row.ID), dropStatesOfPerson(ctx, q, row.ID), audit(ctx, q, who, "member.remove", row.Name, ""))
 	})
 }
 

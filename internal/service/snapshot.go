@@ -43,8 +43,12 @@ func (s *Service) snapshot(ctx context.Context, who Actor, row db.FindLaunchesRo
 	out := model.Snapshot{
 		ID: launch.ID, Session: launch.SessionID, Project: row.Project, Account: row.Account, CreatedAt: launch.CreatedAt,
 		SealedAt: launch.SealedAt, EndedAt: launch.EndedAt, ExitCode: launch.ExitCode, Workspace: launch.Workspace.V, Note: launch.Note,
+		Resumes: launch.Resumes,
 	}
 	sources, err := s.db.LaunchSources(ctx, launch.ID)
+	if err == nil {
+		out.Settings, err = s.settingsReceived(ctx, who, row)
+	}
 	if err == nil {
 		out.Sources, err = each(sources, func(row db.LaunchSource) (model.Received, error) {
 			f, err := s.thaw(ctx, who, row)

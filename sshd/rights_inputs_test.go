@@ -1,0 +1,6 @@
+package sshd
+
+var inputArea = area{
+	rows:      []row{},
+	variables: map[string]func(*world) string{},
+}

@@ -1,0 +1,7 @@
+package sshd
+
+import "mend/internal/wire"
+
+func (s subsystem) inputRoutes() []wire.Route {
+	return []wire.Route{}
+}

@@ -1,0 +1,5 @@
+package webui
+
+func (d *door) memoryRoutes() []route {
+	return []route{}
+}
