@@ -91,19 +91,8 @@ func (w *witness) draft(ctx context.Context) (_ supervisor.Record, drafted bool)
 	return supervisor.NewRecord(w.plan.Snapshot, wire.DraftHandoff, wire.Draft{Snapshot: w.plan.Snapshot, Text: evidence.Draft(w.secrets)}), true
 }
 
-// handOff sends the draft. It does not wait again for a server that has just failed to answer.
-func (w *witness) handOff(ctx context.Context, reachable bool) {
-	record, drafted := w.draft(ctx)
-	if !drafted {
-		return
+func (w *witness) handOff(ctx context.Context) {
+	if record, drafted := w.draft(ctx); drafted && w.send(ctx, record, "the draft of a handoff") {
+		w.console.Infof("drafted a handoff that only you can see: mend handoff edit %[1]s, then mend handoff save %[1]s", w.plan.Snapshot)
 	}
-	if !reachable {
-		if err := w.outbox.Keep(record); err != nil {
-			w.console.Warnf("the draft of a handoff was lost: %v", err)
-			return
-		}
-	} else if err := w.report(ctx, record); err != nil {
-		w.console.Warnf("the server does not have the draft of a handoff yet: %v", err)
-	}
-	w.console.Infof("drafted a handoff that only you can see: mend handoff edit %[1]s, then mend handoff save %[1]s", w.plan.Snapshot)
 }

@@ -27,12 +27,31 @@ func (l *launch) supervise(ctx context.Context, command supervisor.Command, sign
 		status = Status(err)
 	}
 	unheard := l.end(ctx, status)
-	if unheard != nil {
+	if l.offline = unheard != nil; l.offline {
 		l.console.Warnf("the server has not heard that session %s ended: %v", l.plan.Session, unheard)
 		l.console.Hintf("the next mend session command will tell it")
 	}
-	witness.handOff(ctx, unheard == nil)
+	for _, record := range l.memoryRecords(ctx) {
+		l.send(ctx, record, "the agent's memory")
+	}
+	witness.handOff(ctx)
 	return status, err
+}
+
+// send reports a record of what the command left, and whether it was sent or kept. It does not wait again for a
+// server that has failed to answer.
+func (l *launch) send(ctx context.Context, record supervisor.Record, what string) (safe bool) {
+	if l.offline {
+		if err := l.outbox.Keep(record); err != nil {
+			l.console.Warnf("%s was lost: %v", what, err)
+			return false
+		}
+		l.console.Infof("%s is kept here until the server can be reached", what)
+	} else if err := l.report(ctx, record); err != nil {
+		l.offline = model.KindOf(err) == model.Unavailable
+		l.console.Warnf("the server does not have %s yet: %v", what, err)
+	}
+	return true
 }
 
 func (l *launch) end(ctx context.Context, status int) error {
