@@ -61,6 +61,9 @@ func parseRepository(path string) (model.SourceRef, error) {
 	for _, policy := range model.Policies() {
 		source := model.SourceRef{Kind: policy.Kind, Name: model.Name(strings.TrimSuffix(name, ".git"))}
 		if policy.Plural == group && source.Name.Check() == nil {
+			if source.Kind.Scoped() {
+				source = source.Kind.Of(source.Name)
+			}
 			return source, nil
 		}
 	}

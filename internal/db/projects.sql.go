@@ -154,7 +154,7 @@ func (q *Queries) ProjectByName(ctx context.Context, orgID model.OrgID, name mod
 }
 
 const projectMounts = `-- name: ProjectMounts :many
-SELECT mounts.project_id, mounts.name, mounts.source_id, mounts.read_only, sources.id, sources.org_id, sources.kind, sources.name, sources.description, sources.state, sources.audited_head, sources.purge, sources.created_at, sources.creator_id
+SELECT mounts.project_id, mounts.name, mounts.source_id, mounts.read_only, sources.id, sources.org_id, sources.kind, sources.name, sources.description, sources.state, sources.audited_head, sources.purge, sources.created_at, sources.creator_id, sources.scope_project, sources.scope_account
 FROM mounts JOIN sources ON sources.id = mounts.source_id
 WHERE mounts.project_id = ? ORDER BY sources.kind, mounts.name
 `
@@ -188,6 +188,8 @@ func (q *Queries) ProjectMounts(ctx context.Context, projectID model.ProjectID) 
 			&i.Source.Purge,
 			&i.Source.CreatedAt,
 			&i.Source.CreatorID,
+			&i.Source.ScopeProject,
+			&i.Source.ScopeAccount,
 		); err != nil {
 			return nil, err
 		}

@@ -161,16 +161,18 @@ type Session struct {
 }
 
 type Source struct {
-	ID          model.SourceID
-	OrgID       model.OrgID
-	Kind        model.Kind
-	Name        model.Name
-	Description model.Line
-	State       SourceState
-	AuditedHead string
-	Purge       PurgeState
-	CreatedAt   time.Time
-	CreatorID   *model.AccountID
+	ID           model.SourceID
+	OrgID        model.OrgID
+	Kind         model.Kind
+	Name         model.Name
+	Description  model.Line
+	State        SourceState
+	AuditedHead  string
+	Purge        PurgeState
+	CreatedAt    time.Time
+	CreatorID    *model.AccountID
+	ScopeProject model.ProjectID
+	ScopeAccount model.AccountID
 }
 
 type Upstream struct {

@@ -11,7 +11,7 @@ import (
 )
 
 const allSources = `-- name: AllSources :many
-SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at, creator_id FROM sources WHERE org_id = ? ORDER BY kind, name, created_at
+SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at, creator_id, scope_project, scope_account FROM sources WHERE org_id = ? ORDER BY kind, name, created_at
 `
 
 func (q *Queries) AllSources(ctx context.Context, orgID model.OrgID) ([]Source, error) {
@@ -34,6 +34,8 @@ func (q *Queries) AllSources(ctx context.Context, orgID model.OrgID) ([]Source, 
 			&i.Purge,
 			&i.CreatedAt,
 			&i.CreatorID,
+			&i.ScopeProject,
+			&i.ScopeAccount,
 		); err != nil {
 			return nil, err
 		}
@@ -102,18 +104,70 @@ func (q *Queries) EraseIfUnused(ctx context.Context, id model.SourceID) (int64, 
 	return result.RowsAffected()
 }
 
+const eraseSourcesOf = `-- name: EraseSourcesOf :exec
+UPDATE sources SET state = 'erased' WHERE scope_account = ? AND state != 'pending'
+`
+
+func (q *Queries) EraseSourcesOf(ctx context.Context, scopeAccount model.AccountID) error {
+	_, err := q.db.ExecContext(ctx, eraseSourcesOf, scopeAccount)
+	return err
+}
+
+const erasedSourcesOf = `-- name: ErasedSourcesOf :many
+SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at, creator_id, scope_project, scope_account FROM sources WHERE scope_account = ? AND state = 'erased'
+`
+
+func (q *Queries) ErasedSourcesOf(ctx context.Context, scopeAccount model.AccountID) ([]Source, error) {
+	rows, err := q.db.QueryContext(ctx, erasedSourcesOf, scopeAccount)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Source
+	for rows.Next() {
+		var i Source
+		if err := rows.Scan(
+			&i.ID,
+			&i.OrgID,
+			&i.Kind,
+			&i.Name,
+			&i.Description,
+			&i.State,
+			&i.AuditedHead,
+			&i.Purge,
+			&i.CreatedAt,
+			&i.CreatorID,
+			&i.ScopeProject,
+			&i.ScopeAccount,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const insertSource = `-- name: InsertSource :one
-INSERT INTO sources (id, org_id, kind, name, description, state, creator_id, created_at) VALUES (?, ?, ?, ?, ?, 'pending', ?, ?) RETURNING id, org_id, kind, name, description, state, audited_head, purge, created_at, creator_id
+INSERT INTO sources (id, org_id, kind, name, description, state, creator_id, created_at, scope_project, scope_account)
+VALUES (?, ?, ?, ?, ?, 'pending', ?, ?, ?, ?) RETURNING id, org_id, kind, name, description, state, audited_head, purge, created_at, creator_id, scope_project, scope_account
 `
 
 type InsertSourceParams struct {
-	ID          model.SourceID
-	OrgID       model.OrgID
-	Kind        model.Kind
-	Name        model.Name
-	Description model.Line
-	CreatorID   *model.AccountID
-	CreatedAt   time.Time
+	ID           model.SourceID
+	OrgID        model.OrgID
+	Kind         model.Kind
+	Name         model.Name
+	Description  model.Line
+	CreatorID    *model.AccountID
+	CreatedAt    time.Time
+	ScopeProject model.ProjectID
+	ScopeAccount model.AccountID
 }
 
 func (q *Queries) InsertSource(ctx context.Context, arg InsertSourceParams) (Source, error) {
@@ -125,6 +179,8 @@ func (q *Queries) InsertSource(ctx context.Context, arg InsertSourceParams) (Sou
 		arg.Description,
 		arg.CreatorID,
 		arg.CreatedAt,
+		arg.ScopeProject,
+		arg.ScopeAccount,
 	)
 	var i Source
 	err := row.Scan(
@@ -138,16 +194,47 @@ func (q *Queries) InsertSource(ctx context.Context, arg InsertSourceParams) (Sou
 		&i.Purge,
 		&i.CreatedAt,
 		&i.CreatorID,
+		&i.ScopeProject,
+		&i.ScopeAccount,
 	)
 	return i, err
 }
 
-const liveSource = `-- name: LiveSource :one
-SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at, creator_id FROM sources WHERE org_id = ? AND kind = ? AND name = ? AND state = 'live'
+const lastArrival = `-- name: LastArrival :one
+SELECT launch_sources.revision FROM launch_sources
+JOIN launches ON launches.id = launch_sources.launch_id
+JOIN sessions ON sessions.id = launches.session_id
+WHERE launch_sources.source_id = ? AND sessions.account_id = ? AND launch_sources.delivery = 'arrived'
+ORDER BY launches.created_at DESC LIMIT 1
 `
 
-func (q *Queries) LiveSource(ctx context.Context, orgID model.OrgID, kind model.Kind, name model.Name) (Source, error) {
-	row := q.db.QueryRowContext(ctx, liveSource, orgID, kind, name)
+func (q *Queries) LastArrival(ctx context.Context, sourceID model.SourceID, accountID model.AccountID) (Revision, error) {
+	row := q.db.QueryRowContext(ctx, lastArrival, sourceID, accountID)
+	var revision Revision
+	err := row.Scan(&revision)
+	return revision, err
+}
+
+const liveSource = `-- name: LiveSource :one
+SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at, creator_id, scope_project, scope_account FROM sources WHERE org_id = ? AND kind = ? AND name = ? AND scope_project = ? AND scope_account = ? AND state = 'live'
+`
+
+type LiveSourceParams struct {
+	OrgID        model.OrgID
+	Kind         model.Kind
+	Name         model.Name
+	ScopeProject model.ProjectID
+	ScopeAccount model.AccountID
+}
+
+func (q *Queries) LiveSource(ctx context.Context, arg LiveSourceParams) (Source, error) {
+	row := q.db.QueryRowContext(ctx, liveSource,
+		arg.OrgID,
+		arg.Kind,
+		arg.Name,
+		arg.ScopeProject,
+		arg.ScopeAccount,
+	)
 	var i Source
 	err := row.Scan(
 		&i.ID,
@@ -160,12 +247,14 @@ func (q *Queries) LiveSource(ctx context.Context, orgID model.OrgID, kind model.
 		&i.Purge,
 		&i.CreatedAt,
 		&i.CreatorID,
+		&i.ScopeProject,
+		&i.ScopeAccount,
 	)
 	return i, err
 }
 
 const liveSources = `-- name: LiveSources :many
-SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at, creator_id FROM sources WHERE org_id = ? AND kind = ? AND state = 'live' ORDER BY name
+SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at, creator_id, scope_project, scope_account FROM sources WHERE org_id = ? AND kind = ? AND state = 'live' ORDER BY name
 `
 
 func (q *Queries) LiveSources(ctx context.Context, orgID model.OrgID, kind model.Kind) ([]Source, error) {
@@ -188,6 +277,8 @@ func (q *Queries) LiveSources(ctx context.Context, orgID model.OrgID, kind model
 			&i.Purge,
 			&i.CreatedAt,
 			&i.CreatorID,
+			&i.ScopeProject,
+			&i.ScopeAccount,
 		); err != nil {
 			return nil, err
 		}
@@ -200,6 +291,26 @@ func (q *Queries) LiveSources(ctx context.Context, orgID model.OrgID, kind model
 		return nil, err
 	}
 	return items, nil
+}
+
+const retireSourcesOfProject = `-- name: RetireSourcesOfProject :exec
+UPDATE sources SET state = 'retired' WHERE scope_project = ? AND state = 'live'
+`
+
+func (q *Queries) RetireSourcesOfProject(ctx context.Context, scopeProject model.ProjectID) error {
+	_, err := q.db.ExecContext(ctx, retireSourcesOfProject, scopeProject)
+	return err
+}
+
+const scopeProjectName = `-- name: ScopeProjectName :one
+SELECT name FROM projects WHERE id = ?
+`
+
+func (q *Queries) ScopeProjectName(ctx context.Context, id model.ProjectID) (model.Name, error) {
+	row := q.db.QueryRowContext(ctx, scopeProjectName, id)
+	var name model.Name
+	err := row.Scan(&name)
+	return name, err
 }
 
 const setAuditedHead = `-- name: SetAuditedHead :exec
@@ -239,7 +350,7 @@ func (q *Queries) SetSourceState(ctx context.Context, state SourceState, iD mode
 }
 
 const sourceByID = `-- name: SourceByID :one
-SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at, creator_id FROM sources WHERE id = ?
+SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at, creator_id, scope_project, scope_account FROM sources WHERE id = ?
 `
 
 func (q *Queries) SourceByID(ctx context.Context, id model.SourceID) (Source, error) {
@@ -256,16 +367,32 @@ func (q *Queries) SourceByID(ctx context.Context, id model.SourceID) (Source, er
 		&i.Purge,
 		&i.CreatedAt,
 		&i.CreatorID,
+		&i.ScopeProject,
+		&i.ScopeAccount,
 	)
 	return i, err
 }
 
 const sourcesEverNamed = `-- name: SourcesEverNamed :many
-SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at, creator_id FROM sources WHERE org_id = ? AND kind = ? AND name = ? AND state != 'pending'
+SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at, creator_id, scope_project, scope_account FROM sources WHERE org_id = ? AND kind = ? AND name = ? AND scope_project = ? AND scope_account = ? AND state != 'pending'
 `
 
-func (q *Queries) SourcesEverNamed(ctx context.Context, orgID model.OrgID, kind model.Kind, name model.Name) ([]Source, error) {
-	rows, err := q.db.QueryContext(ctx, sourcesEverNamed, orgID, kind, name)
+type SourcesEverNamedParams struct {
+	OrgID        model.OrgID
+	Kind         model.Kind
+	Name         model.Name
+	ScopeProject model.ProjectID
+	ScopeAccount model.AccountID
+}
+
+func (q *Queries) SourcesEverNamed(ctx context.Context, arg SourcesEverNamedParams) ([]Source, error) {
+	rows, err := q.db.QueryContext(ctx, sourcesEverNamed,
+		arg.OrgID,
+		arg.Kind,
+		arg.Name,
+		arg.ScopeProject,
+		arg.ScopeAccount,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -284,6 +411,8 @@ func (q *Queries) SourcesEverNamed(ctx context.Context, orgID model.OrgID, kind 
 			&i.Purge,
 			&i.CreatedAt,
 			&i.CreatorID,
+			&i.ScopeProject,
+			&i.ScopeAccount,
 		); err != nil {
 			return nil, err
 		}

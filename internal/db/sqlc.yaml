@@ -29,6 +29,8 @@ sql:
           - { column: "invites.role", go_type: mend/internal/model.Role }
           - { column: "sources.id", go_type: mend/internal/model.SourceID }
           - { column: "*.source_id", go_type: mend/internal/model.SourceID }
+          - { column: "sources.scope_project", go_type: mend/internal/model.ProjectID }
+          - { column: "sources.scope_account", go_type: mend/internal/model.AccountID }
           - { column: "sources.kind", go_type: mend/internal/model.Kind }
           - { column: "sources.description", go_type: mend/internal/model.Line }
           - { column: "sources.state", go_type: { type: SourceState } }

@@ -51,7 +51,8 @@ type Source struct {
 func (v Verifier) Verify(ctx context.Context, snapshot model.Snapshot) (Report, error) {
 	report := Report{Snapshot: snapshot.ID, Dir: v.Dir, Sources: []Source{}}
 	for _, source := range snapshot.Sources {
-		if !source.Delivered() {
+		// A scoped source is used as a copy in a home, which is the session's to change.
+		if !source.Delivered() || source.Kind.Scoped() {
 			continue
 		}
 		checked, err := v.check(ctx, source)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"mend/internal/client"
@@ -21,7 +22,19 @@ const quietDownload model.Size = 4 << 20
 // deliverAll brings in each source of the plan. A pack that takes files from the worktree waits until made
 // is closed.
 func (l *launch) deliverAll(ctx context.Context, made <-chan struct{}) error {
+	// Every member reads the note, and it has nothing to say of scoped sources.
+	l.note.LeftOut = slices.DeleteFunc(slices.Clone(l.note.LeftOut), func(left model.LeftOut) bool { return left.Kind.Scoped() })
+	for _, left := range l.plan.LeftOut {
+		if left.Kind.Scoped() {
+			l.warnOfInput(left.Kind, left.Reason)
+		}
+	}
 	for _, source := range l.plan.Sources {
+		if source.Kind == model.Dotfiles && l.Home != model.HomePrivate {
+			l.arrivals = append(l.arrivals, model.Arrival{Key: source.Key, Failure: model.ReasonOwnHome})
+			l.warnOfInput(source.Kind, model.ReasonOwnHome)
+			continue
+		}
 		final := model.Plan{Sources: []model.PlanSource{source}}
 		if awaitsWorktree(source) {
 			select {
@@ -58,6 +71,11 @@ func (l *launch) receive(ctx context.Context, source model.PlanSource) error {
 		return context.Cause(ctx)
 	case model.KindOf(err) == model.Unavailable:
 		return err
+	case source.Kind.Scoped():
+		if err != nil {
+			arrival.Failure = oneLine(err)
+			l.warnOfInput(source.Kind, arrival.Failure)
+		}
 	case err != nil:
 		arrival.Failure = oneLine(err)
 		l.note.LeftOut = append(l.note.LeftOut, model.LeftOut{Name: source.Name, Kind: source.Ref().Kind, Reason: arrival.Failure})
@@ -104,6 +122,9 @@ func (l *launch) deliver(ctx context.Context, source model.PlanSource) (string, 
 			_, err := client.Fetch(ctx, l.server, wire.Download, wire.ArchiveRef{Key: source.Key}, w)
 			return err
 		},
+	}
+	if source.Kind.Scoped() {
+		return path, stage(ctx, archive, l.space.Path(path))
 	}
 	if l.view == nil || !source.ReadOnly {
 		return path, archive.Into(ctx, l.space.Path(path))

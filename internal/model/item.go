@@ -110,9 +110,9 @@ func (i PackedItem) Forgotten() PackedItem {
 // Ref returns the reference that picks the item, or the handoff that a launch continues from.
 func (i PackedItem) Ref() SourceRef {
 	if i.Path == PackHandoff {
-		return SourceRef{Handoff, i.Name}
+		return SourceRef{Kind: Handoff, Name: i.Name}
 	}
-	return SourceRef{Item, i.Name}
+	return SourceRef{Kind: Item, Name: i.Name}
 }
 
 // An ItemRecord is an item as it stands now. A file of a project's repository is as the latest launch read it.

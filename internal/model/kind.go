@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
+	"sync"
 )
 
 // Kind says what a source is for. Kinds differ only in their Policy.
@@ -27,6 +29,8 @@ const (
 	KeptByOwners Keeper = iota
 	// KeptByCreator lets any member make one, which they or an owner can change.
 	KeptByCreator
+	// KeptByScope leaves a personal source to its person alone, and a project's to its creator or an owner.
+	KeptByScope
 )
 
 // SymlinkRule says what becomes of a symbolic link that is offered to a source.
@@ -37,6 +41,8 @@ const (
 	SkipSymlinks SymlinkRule = iota
 	// KeepInnerSymlinks keeps the links that resolve inside the source.
 	KeepInnerSymlinks
+	// FollowSymlinks takes what a link leads to, so that the source holds no links.
+	FollowSymlinks
 )
 
 // A Policy is all that sets one kind of source apart from another.
@@ -44,7 +50,10 @@ type Policy struct {
 	Kind Kind
 	// Plural names the kind in sentences, in clone URLs and in the store's directory of links.
 	Plural string
-	Keeper Keeper
+	Scope  Scope
+	// Noun names a scoped kind in sentences, and Command is the one under mend that deals with it.
+	Noun, Command string
+	Keeper        Keeper
 	// OpenHistory shows every member the history, which then must hold no one's files.
 	OpenHistory bool
 	// Dir is the directory of a workspace in which a project's selections of this kind land. It is empty for
@@ -56,6 +65,8 @@ type Policy struct {
 	Versioned bool
 	// Editable kinds take pushes, and a project may let its sessions write to their copy.
 	Editable bool
+	// HoldsSkills kinds hold only skills, each a directory that a push replaces whole.
+	HoldsSkills bool
 
 	MaxFileSize     Size
 	MaxFiles        int
@@ -65,7 +76,11 @@ type Policy struct {
 }
 
 // Policies returns the policy of every kind.
-func Policies() []Policy {
+func Policies() []Policy { return slices.Clone(policies()) }
+
+var policies = sync.OnceValue(func() []Policy { return append(namedPolicies(), scopedPolicies()...) })
+
+func namedPolicies() []Policy {
 	return []Policy{{
 		Kind: Folder, Plural: "folders", Dir: "home", Editable: true,
 		MaxFileSize: MaxFolderFileSize, MaxFiles: MaxFolderFiles, MaxSize: MaxFolderSize,
@@ -92,7 +107,7 @@ func Policies() []Policy {
 
 // Policy returns the policy of k. That of an unknown kind is zero, and allows nothing.
 func (k Kind) Policy() Policy {
-	for _, p := range Policies() {
+	for _, p := range policies() {
 		if p.Kind == k {
 			return p
 		}
@@ -115,15 +130,20 @@ const WorkspaceRoot = "/workspace"
 func (p Policy) MountPath(mount Name) string { return path.Join(WorkspaceRoot, p.Landing(mount)) }
 
 // Landing is MountPath from the root of a workspace.
-func (p Policy) Landing(mount Name) string { return cmp.Or(p.Place, path.Join(p.Dir, string(mount))) }
+func (p Policy) Landing(mount Name) string {
+	if p.Scope != OfOrganization {
+		return path.Join(InputsDir, string(p.Kind))
+	}
+	return cmp.Or(p.Place, path.Join(p.Dir, string(mount)))
+}
 
 // CheckTotals reports whether a source of this many files and bytes is past the kind's limits.
 func (p Policy) CheckTotals(files int, size Size) error {
 	if files > p.MaxFiles {
-		return OverLimit.Errorf("a %s holds at most %s, and this would be more", p.Kind, Count(p.MaxFiles, "file"))
+		return OverLimit.Errorf("a %s holds at most %s, and this would be more", cmp.Or(p.Noun, string(p.Kind)), Count(p.MaxFiles, "file"))
 	}
 	if size > p.MaxSize {
-		return OverLimit.Errorf("a %s holds at most %s, and this would be more", p.Kind, p.MaxSize)
+		return OverLimit.Errorf("a %s holds at most %s, and this would be more", cmp.Or(p.Noun, string(p.Kind)), p.MaxSize)
 	}
 	return nil
 }

@@ -28,6 +28,11 @@ const (
 	// MaxPageAge is how long after its fetch a URL counts as fresh.
 	MaxPageAge = 30 * 24 * time.Hour
 
+	// These hold for each skill library, set of dotfiles, pi profile and memory.
+	MaxInputFileSize Size = 8 << 20
+	MaxInputFiles         = 10_000
+	MaxInputSize     Size = 60 << 20
+
 	// MaxListing is how many files a listing holds before it says that it is truncated.
 	MaxListing = 5000
 	// MaxArchiveSize is the largest compressed archive that a session receives.

@@ -42,9 +42,9 @@ type Revision struct {
 // Ref returns what a person knows r as. A handoff that came without a pack is no pack to them.
 func (r Revision) Ref() SourceRef {
 	if r.Kind == Pack && r.Source == "" {
-		return SourceRef{Handoff, r.Name}
+		return SourceRef{Kind: Handoff, Name: r.Name}
 	}
-	return SourceRef{r.Kind, r.Name}
+	return SourceRef{Kind: r.Kind, Name: r.Name}
 }
 
 // A PlanSource is one archive of a plan: a gzipped tar with the tree at its root.

@@ -113,6 +113,8 @@ type Received struct {
 	Reason string `json:"reason,omitempty"`
 	// Purged reports that an owner has erased this content since.
 	Purged bool `json:"purged,omitempty"`
+	// Private marks another person's personal source, which has no commit, tree or key here.
+	Private bool `json:"private,omitempty"`
 	// Items are those of a pack.
 	Items []PackedItem `json:"items,omitempty"`
 }

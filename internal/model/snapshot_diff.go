@@ -11,6 +11,9 @@ import (
 // Unchanged is the Status of a source that two launches received alike.
 const Unchanged Status = "unchanged"
 
+// Private is the Status of a source that both launches received, and of which one is another person's.
+const Private Status = "private"
+
 // FileDiffs are how two trees differ. The tally counts every file, also those that Files has no room for.
 type FileDiffs struct {
 	Tally
@@ -77,6 +80,12 @@ func (r *Received) Standing() string {
 		return "not selected"
 	case !r.Delivered():
 		return fmt.Sprintf("%s %s, %s: %s", r.Kind, r.Source, strings.ReplaceAll(string(r.Delivery), "_", " "), r.Reason)
+	case r.Private:
+		return "present, and private to its person"
+	case r.Kind.Scoped() && r.Purged:
+		return "purged"
+	case r.Kind.Scoped():
+		return "at " + r.Commit.Short()
 	}
 	text := fmt.Sprintf("%s %s at %s", r.Kind, r.Source, r.Commit.Short())
 	switch {

@@ -13,11 +13,10 @@ import (
 // A SourceRef picks one source of the caller's organization.
 type SourceRef struct {
 	Kind Kind `json:"kind"`
-	Name Name `json:"name"`
+	// Name is ignored for a scoped kind, and Project for a kind whose scope has none. See Kind.Of.
+	Name    Name `json:"name"`
+	Project Name `json:"project,omitempty"`
 }
-
-// String reads as in a sentence: folder "fixtures".
-func (r SourceRef) String() string { return string(r.Kind) + ` "` + string(r.Name) + `"` }
 
 // A Source is a Git tree with a kind, as it stands now.
 type Source struct {
@@ -40,7 +39,7 @@ type Source struct {
 }
 
 // Ref returns the reference that picks s.
-func (s Source) Ref() SourceRef { return SourceRef{s.Kind, s.Name} }
+func (s Source) Ref() SourceRef { return SourceRef{Kind: s.Kind, Name: s.Name} }
 
 // A File is one entry of a listing.
 type File struct {

@@ -54,6 +54,12 @@ func auditCommits(ctx context.Context, q *db.Queries, id model.SourceID, reader 
 	if err != nil || source.AuditedHead == reader.Head().String() {
 		return err
 	}
+	about := source.Name
+	if source.ScopeProject != "" {
+		if about, err = q.ScopeProjectName(ctx, source.ScopeProject); err != nil {
+			return err
+		}
+	}
 	var rows []db.InsertAuditParams
 	// After a purge, or someone's moving the branch by hand, only the head is known to be new.
 	unbroken := leadsTo(reader, source.AuditedHead)
@@ -67,9 +73,13 @@ func auditCommits(ctx context.Context, q *db.Queries, id model.SourceID, reader 
 		// An operator's own commit names no action.
 		if action := trailer(step.Message, actionTrailer); action != "" {
 			subject, _, _ := strings.Cut(step.Message, "\n")
+			detail := step.ID.Short() + " " + model.Shorten(subject, model.MaxLineLength)
+			if source.Kind.Policy().Scope.Personal() {
+				detail = "" // owners read the log
+			}
 			rows = append(rows, db.InsertAuditParams{
 				OrgID: source.OrgID, At: step.Time, Actor: model.Name(step.Author), Door: model.Door(trailer(step.Message, doorTrailer)),
-				Action: model.Action(action), Subject: source.Name, Detail: step.ID.Short() + " " + model.Shorten(subject, model.MaxLineLength),
+				Action: model.Action(action), Subject: about, Detail: detail,
 			})
 		}
 	}

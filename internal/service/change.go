@@ -123,7 +123,7 @@ func propose(ctx context.Context, src source, stage *gitstore.Stage, head gitsto
 func (c change) text(policy model.Policy, out model.Outcome) string {
 	summary := c.summary
 	// The other kinds hold one file, so a count would say nothing.
-	if policy.Dir != "" {
+	if policy.Dir != "" || policy.Scope != model.OfOrganization {
 		summary += ": " + out.Summary()
 	}
 	return strings.TrimSpace(fmt.Sprintf("%s\n\n%s", c.message, summary))
@@ -132,7 +132,7 @@ func (c change) text(policy model.Policy, out model.Outcome) string {
 // DeletePath commits the removal of a file or a directory. History keeps it.
 func (s *Service) DeletePath(ctx context.Context, who Actor, req wire.SourcePath) (model.Outcome, error) {
 	if req.Path == "" {
-		return model.Outcome{}, model.Invalid.Errorf("name the file or directory to delete").WithHint("mend %s ls %s", req.Kind, req.Name)
+		return model.Outcome{}, model.Invalid.Errorf("name the file or directory to delete").WithHint("%s", req.Hint("ls"))
 	}
 	return s.edit(ctx, who, req.SourceRef, requireEditable, func(stage *gitstore.Stage) change {
 		return change{verb: "delete", summary: "Delete " + string(req.Path), tree: func(head gitstore.Step) (object.ID, error) {

@@ -40,7 +40,7 @@ func (s *Service) cloneURL(who Actor, src source) string {
 	if !who.keeps(src) {
 		return ""
 	}
-	return fmt.Sprintf("ssh://%s@%s/%s/%s.git", who.Org, s.config.PublicSSH, src.policy().Plural, src.Name)
+	return fmt.Sprintf("ssh://%s@%s/%s/%s.git", who.Org, s.config.PublicSSH, src.policy().Plural, cmp.Or(src.Ref().Project, src.Name))
 }
 
 // resolve finds a revision on the branch. It never looks an id up in the store, which may hold what no commit names.
@@ -49,7 +49,7 @@ func resolve(reader *gitstore.Reader, ref model.SourceRef, rev model.Rev) (gitst
 	if err != nil {
 		return gitstore.Step{}, err
 	}
-	missing := model.NotFound.Errorf("%s has no revision %s", ref, rev).WithHint("mend %s log %s", ref.Kind, ref.Name)
+	missing := model.NotFound.Errorf("%s has no revision %s", ref, rev).WithHint("%s", ref.Hint("log"))
 	start := reader.Head()
 	if prefix != "" {
 		matches, err := commitsStarting(reader, prefix)
@@ -153,7 +153,7 @@ func parentOf(reader *gitstore.Reader, step gitstore.Step) (parent gitstore.Step
 // Restore commits the tree of an earlier revision. What it replaces stays in the history.
 func (s *Service) Restore(ctx context.Context, who Actor, req wire.RestoreRequest) (model.Outcome, error) {
 	if req.Rev == "" {
-		return model.Outcome{}, model.Invalid.Errorf("name the revision to restore").WithHint("mend %s log %s", req.Kind, req.Name)
+		return model.Outcome{}, model.Invalid.Errorf("name the revision to restore").WithHint("%s", req.Hint("log"))
 	}
 	return s.edit(ctx, who, req.SourceRef, requireRevisable, func(stage *gitstore.Stage) change {
 		old, err := resolve(stage.Reader, req.SourceRef, req.Rev)

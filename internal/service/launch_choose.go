@@ -48,6 +48,9 @@ func (s *Service) choose(ctx context.Context, who Actor, req wire.Launch) (sel s
 	if err == nil {
 		sel.choices, err = each(mounts, func(row db.ProjectMountsRow) (plan.Choice, error) { return s.chooseMount(ctx, who, row) })
 	}
+	if err == nil {
+		err = s.addInputs(ctx, who, req, &sel, func(model.Scope) bool { return true })
+	}
 	if err == nil && req.Pack == "" && !req.NoPack {
 		req.Pack, err = defaultPack(ctx, s.db.Queries, p.Project.ID)
 	}
@@ -61,18 +64,24 @@ func (s *Service) choose(ctx context.Context, who Actor, req wire.Launch) (sel s
 
 func (s *Service) chooseMount(ctx context.Context, who Actor, row db.ProjectMountsRow) (plan.Choice, error) {
 	m, src := mount(row), s.source(who.Org, row.Source)
-	choice := plan.Choice{Key: model.NewID[model.ArchiveKey](), Revision: model.Revision{
+	choice, head, err := src.chooseHead(model.Revision{
 		Name: m.Name, Kind: m.Kind, Source: m.Source, Description: src.Description, Path: m.Path, ReadOnly: m.ReadOnly,
-	}}
+	})
+	if err == nil {
+		choice.Revision.Upstream, err = s.upstreamOf(ctx, src, head)
+	}
+	return choice, err
+}
+
+// chooseHead completes a revision with the source's head. A damaged source is left out.
+func (src source) chooseHead(revision model.Revision) (plan.Choice, gitstore.Step, error) {
+	choice := plan.Choice{Key: model.NewID[model.ArchiveKey](), Revision: revision}
 	head, err := src.head()
 	if model.KindOf(err) == model.Damaged {
-		choice.LeftOut = err.Error()
-	} else if err != nil {
-		return choice, err
+		choice.LeftOut, err = err.Error(), nil
 	}
 	choice.Content, choice.Revision.Commit, choice.Revision.Tree = src.content(head.Tree), head.ID, head.Tree
-	choice.Revision.Upstream, err = s.upstreamOf(ctx, src, head)
-	return choice, err
+	return choice, head, err
 }
 
 func (src source) head() (gitstore.Step, error) {
@@ -148,19 +157,31 @@ func (s *Service) repeat(ctx context.Context, who Actor, req wire.Launch) (sel s
 		sel.repeats.Worktree = &workspace.Worktree
 	}
 	rows, err := s.db.LaunchSources(ctx, launch.Launch.ID)
+	if err != nil {
+		return sel, err
+	}
+	// What is personal is repeated only for its person, and what is theirs in a project only in that project.
+	renewed := func(scope model.Scope) bool {
+		return scope.Personal() && (launch.Session.AccountID != who.id || scope.PerProject() && launch.Session.ProjectID != p.Project.ID)
+	}
 	for _, row := range rows {
-		if err := s.repeatSource(ctx, who, row, &sel); err != nil {
+		f, err := s.thaw(ctx, who, row)
+		switch {
+		case err != nil || !takes(req, f.Kind):
+		case f.Private && f.Delivered():
+			sel.choices = append(sel.choices, notRepeated(f))
+		case !f.Private && !renewed(f.Kind.Policy().Scope):
+			err = sel.repeatSource(ctx, f)
+		}
+		if err != nil {
 			return sel, err
 		}
 	}
+	err = s.addInputs(ctx, who, req, &sel, renewed)
 	return sel, err
 }
 
-func (s *Service) repeatSource(ctx context.Context, who Actor, row db.LaunchSource, sel *selection) error {
-	f, err := s.thaw(ctx, who, row)
-	if err != nil {
-		return err
-	}
+func (sel *selection) repeatSource(ctx context.Context, f frozen) error {
 	choice := plan.Choice{Key: model.NewID[model.ArchiveKey](), Revision: f.Revision, Content: f.src.content(f.Tree)}
 	switch {
 	case f.Delivery == model.DeliveryLeftOut || f.Delivery == model.DeliveryFailed:

@@ -62,11 +62,19 @@ type frozen struct {
 	pack bundle
 }
 
+// thaw is the one way from a launch's row to its reader, and so withholds what is another person's.
 func (s *Service) thaw(ctx context.Context, who Actor, row db.LaunchSource) (f frozen, err error) {
 	if f.src, err = s.sourceByID(ctx, who, row.SourceID); err != nil {
 		return f, err
 	}
 	f.Received = model.Received{Revision: row.Revision.V, Key: row.ArchiveKey, Delivery: row.Delivery, Reason: row.Reason}
+	if f.Reason == model.ReasonOwnHome {
+		f.Delivery = model.DeliveryLeftOut // a client can only report that a source did not arrive
+	}
+	if f.src.privateFrom(who) {
+		f.Received = f.Withheld()
+		return f, nil
+	}
 	own := cmp.Or(row.Packing.V.Node, object.Node{Mode: object.ModeDir, ID: f.Tree})
 	if f.Purged = f.src.lacks(f.Commit, "", own); f.Kind != model.Pack {
 		return f, nil

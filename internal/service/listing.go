@@ -13,7 +13,7 @@ import (
 
 // ListSources returns the organization's sources of one kind.
 func (s *Service) ListSources(ctx context.Context, who Actor, req wire.OfKind) ([]model.Source, error) {
-	if err := req.Kind.Check(); err != nil {
+	if err := requireNamed(req.Kind); err != nil {
 		return nil, err
 	}
 	rows, err := s.db.LiveSources(ctx, who.org, req.Kind)
@@ -125,7 +125,7 @@ func (s *Service) ListFiles(ctx context.Context, who Actor, req wire.SourcePath)
 func lookup(reader *gitstore.Reader, tree object.ID, at wire.SourcePath) (object.Node, error) {
 	node, err := reader.Lookup(tree, at.Path)
 	if err == nil && node.IsZero() {
-		err = model.NotFound.Errorf("%s has no %q", at.SourceRef, at.Path).WithHint("mend %s ls %s", at.Kind, at.Name)
+		err = model.NotFound.Errorf("%s has no %q", at.SourceRef, at.Path).WithHint("%s", at.Hint("ls"))
 	}
 	return node, err
 }

@@ -66,12 +66,13 @@ func (s *Service) SetRole(ctx context.Context, who Actor, req wire.MemberRole) (
 	})
 }
 
-// RemoveMember ends an account with all its ways in, at once, and frees its name. Its projects and sessions stay.
+// RemoveMember ends an account with all its ways in, at once, and frees its name. Its projects and sessions stay,
+// and its personal sources are erased.
 func (s *Service) RemoveMember(ctx context.Context, who Actor, req wire.MemberRef) (model.Account, error) {
 	return s.changeMember(ctx, who, req.Name, "remove members", func(q *db.Queries, row *db.Account) error {
 		row.Removed = true
 		return errors.Join(q.DeleteKeysOf(ctx, row.ID), q.DeleteLoginsOf(ctx, row.ID), q.DeleteInvitesBy(ctx, row.ID),
-			q.DeleteGitKeyOf(ctx, row.ID), q.DeleteGitTokensOf(ctx, row.ID), q.EraseDraftsOf(ctx, row.ID),
+			q.DeleteGitKeyOf(ctx, row.ID), q.DeleteGitTokensOf(ctx, row.ID), q.EraseDraftsOf(ctx, row.ID), q.EraseSourcesOf(ctx, row.ID),
 			dropSecretsOfPerson(ctx, q, row.ID), dropStatesOfPerson(ctx, q, row.ID), audit(ctx, q, who, "member.remove", row.Name, ""))
 	})
 }
@@ -106,5 +107,8 @@ func (s *Service) changeMember(ctx context.Context, who Actor, name model.Name, 
 		}
 		return err
 	})
+	if err == nil && row.Removed {
+		s.eraseSourcesOf(ctx, who.Org, row.ID)
+	}
 	return account(row, who.Org), err
 }

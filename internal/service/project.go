@@ -100,7 +100,7 @@ func (s *Service) RemoveProject(ctx context.Context, who Actor, req wire.Project
 	}
 	return removed, s.changeProject(ctx, who, req.Project, func(q *db.Queries, p db.Project) error {
 		return errors.Join(q.DeleteProjectMounts(ctx, p.ID), dropSecretsOfProject(ctx, q, p.ID), q.ClearDefaultPack(ctx, p.ID), q.RemoveProject(ctx, p.ID),
-			audit(ctx, q, who, "project.remove", p.Name, ""))
+			q.RetireSourcesOfProject(ctx, p.ID), audit(ctx, q, who, "project.remove", p.Name, ""))
 	})
 }
 

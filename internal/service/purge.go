@@ -3,7 +3,6 @@ package service
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"mend/gitstore"
@@ -24,18 +23,23 @@ func (s *Service) Purge(ctx context.Context, who Actor, ref model.SourceRef) (wi
 		return out, err
 	}
 	defer s.upkeep.dropping.Release(1)
-	rows, err := s.db.SourcesEverNamed(ctx, who.org, ref.Kind, ref.Name)
+	place, err := locate(ctx, s.db.Queries, who, ref)
 	if err != nil {
 		return out, err
 	}
+	rows, err := s.db.SourcesEverNamed(ctx, db.SourcesEverNamedParams(place.key()))
+	if err != nil {
+		return out, err
+	}
+	placed := func(row db.Source) source { return source{row, s.store.Repo(who.Org, row.ID), place.project} }
 	for _, row := range rows {
-		if err := s.requirePurger(ctx, who, s.source(who.Org, row)); err != nil && row.State != db.Erased {
+		if err := s.requirePurger(ctx, who, placed(row)); err != nil && row.State != db.Erased {
 			return out, err
 		}
 	}
 	ctx = context.WithoutCancel(ctx)
 	for _, row := range rows {
-		switch src := s.source(who.Org, row); row.State {
+		switch src := placed(row); row.State {
 		case db.Live:
 			out.Commit, err = s.purgeHistory(ctx, who, src)
 		case db.Retired:
@@ -49,14 +53,14 @@ func (s *Service) Purge(ctx context.Context, who Actor, ref model.SourceRef) (wi
 		}
 	}
 	if out.Commit.IsZero() && out.Removed == 0 {
-		return out, model.NotFound.Errorf("%s was not found, and nothing is left of one that was removed", ref).WithHint("mend %s list", ref.Kind)
+		return out, model.NotFound.Errorf("%s was not found, and nothing is left of one that was removed", ref).WithHint("%s", ref.Hint("list"))
 	}
 	return out, nil
 }
 
 // requirePurger keeps a member from taking content out of other people's snapshots.
 func (s *Service) requirePurger(ctx context.Context, who Actor, src source) error {
-	if err := s.requireWriter(ctx, who, src, "purge"); err != nil || who.IsOwner() {
+	if err := s.requireWriter(ctx, who, src, "purge"); err != nil || who.IsOwner() || src.policy().Scope.Personal() {
 		return err
 	}
 	receipts, err := s.db.CountOthersReceipts(ctx, src.ID, who.id)
@@ -87,7 +91,7 @@ func (s *Service) purgeHistory(ctx context.Context, who Actor, src source) (obje
 	if err := s.settle(ctx, who, src, stage.Reader, func(q *db.Queries) error { return q.SetPurgeState(ctx, db.PurgeBegun, src.ID) }); err != nil {
 		return object.ID{}, err
 	}
-	root := newCommit(who, verb("purge").on(src.Kind), fmt.Sprintf("Purge the history of %s %s", src.Kind, src.Name), contentTrailers(head.Message)...)
+	root := newCommit(who, verb("purge").on(src.Kind), "Purge the history of "+src.title(), contentTrailers(head.Message)...)
 	root.Tree = head.Tree
 	id, err := stage.CommitRoot(ctx, root)
 	if err == nil {

@@ -45,7 +45,7 @@ func (s *Service) BeginPush(ctx context.Context, who Actor, req wire.PushRequest
 		return nil, notEditable
 	}
 	if model.KindOf(err) == model.NotFound {
-		if !req.Create {
+		if !req.Create && !req.Kind.Scoped() {
 			return nil, model.NotFound.Errorf("%s was not found", req.SourceRef).WithHint("add --create to make it, or see mend %s list", req.Kind)
 		}
 		src, err = s.prepare(ctx, who, wire.Description{SourceRef: req.SourceRef})

@@ -56,6 +56,9 @@ func (s *Service) link(ctx context.Context, org model.OrgID, name model.Name) {
 	s.linking.Lock()
 	defer s.linking.Unlock()
 	for _, policy := range model.Policies() {
+		if policy.Scope != model.OfOrganization {
+			continue
+		}
 		rows, err := s.db.LiveSources(context.WithoutCancel(ctx), org, policy.Kind)
 		if err == nil {
 			names := map[model.Name]model.SourceID{}

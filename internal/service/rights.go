@@ -7,16 +7,22 @@ import (
 	"mend/internal/model"
 )
 
-// findSource is the one reader check: every member may read the present tree of their organization's sources.
+// findSource is the one reader check: every member may read the present tree of their organization's sources
+// and their projects', and of no personal source but their own.
 func (s *Service) findSource(ctx context.Context, q *db.Queries, who Actor, ref model.SourceRef) (source, error) {
-	if err := ref.Kind.Check(); err != nil {
+	src, err := locate(ctx, q, who, ref)
+	if err != nil {
 		return source{}, err
 	}
-	row, err := q.LiveSource(ctx, who.org, ref.Kind, ref.Name)
-	if err != nil {
-		return source{}, orElse(err, model.NotFound.Errorf("%s was not found", ref).WithHint("mend %s list", ref.Kind))
+	if src.Source, err = q.LiveSource(ctx, src.key()); err != nil {
+		missing := "%s was not found"
+		if ref.Kind.Scoped() {
+			missing = "%s holds nothing yet"
+		}
+		return source{}, orElse(err, model.NotFound.Errorf(missing, ref).WithHint("%s", ref.Hint("list")))
 	}
-	return s.source(who.Org, row), nil
+	src.repo = s.store.Repo(who.Org, src.ID)
+	return src, nil
 }
 
 // requireMaker refuses someone who can keep no source of a kind. to is a verb, such as "create".
@@ -28,6 +34,12 @@ func (s *Service) requireMaker(ctx context.Context, who Actor, kind model.Kind, 
 }
 
 func (who Actor) keeps(src source) bool {
+	switch scope := src.policy().Scope; {
+	case scope.Personal():
+		return !src.privateFrom(who)
+	case scope == model.OfProject:
+		return who.mayChange(src.project.Project)
+	}
 	return who.IsOwner() || src.policy().Keeper == model.KeptByCreator && src.CreatorID != nil && *src.CreatorID == who.id
 }
 
@@ -35,6 +47,9 @@ func (who Actor) keeps(src source) bool {
 func (s *Service) requireWriter(ctx context.Context, who Actor, src source, to string) error {
 	if err := s.requireMaker(ctx, who, src.Kind, to); err != nil || who.keeps(src) {
 		return err
+	}
+	if src.policy().Scope == model.OfProject {
+		return s.refuse(ctx, who, model.Forbidden.Errorf("only the project's creator, %s, or an owner can %s %s", src.project.Creator, to, src.Ref()))
 	}
 	creator, err := s.creatorOf(ctx, src)
 	if err != nil {

@@ -29,7 +29,7 @@ func (s *Service) findLaunchOrLatest(ctx context.Context, who Actor, id model.Sn
 	return findLaunch(ctx, s.db.Queries, who, session.Latest)
 }
 
-// ShowSnapshot returns what a launch received. Every member may see it.
+// ShowSnapshot returns what a launch received. Every member may see it, but for what is personal.
 func (s *Service) ShowSnapshot(ctx context.Context, who Actor, req wire.SnapshotRef) (model.Snapshot, error) {
 	row, err := s.findLaunchOrLatest(ctx, who, req.Snapshot)
 	if err != nil {
@@ -79,6 +79,8 @@ func (s *Service) findReceived(ctx context.Context, who Actor, key model.Archive
 	f, err := s.thaw(ctx, who, row.LaunchSource)
 	switch ref := f.Ref(); {
 	case err != nil:
+	case f.Private:
+		return frozen{}, errNoArchive
 	case f.Delivery == model.DeliveryLeftOut:
 		err = model.NotFound.Errorf("%s was left out: %s", ref, f.Reason)
 	case f.Purged:
@@ -119,6 +121,10 @@ func (s *Service) OpenSignedArchive(ctx context.Context, key model.ArchiveKey, t
 	row, err := s.db.LaunchSourceByKey(ctx, key)
 	if err != nil {
 		return Archive{}, orElse(err, errNoArchive)
+	}
+	// Anyone can hold a URL, so none leads to a personal source.
+	if row.LaunchSource.Revision.V.Kind.Policy().Scope.Personal() {
+		return Archive{}, errNoArchive
 	}
 	who, err := s.Identify(ctx, localCredential(row.AccountID))
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"mend/internal/wire"
 )
 
-// DiffSnapshots compares what two launches received. Every member may, since they may read both.
+// DiffSnapshots compares what two launches received. Every member may, but for the personal sources of others.
 func (s *Service) DiffSnapshots(ctx context.Context, who Actor, req wire.SnapshotPair) (diff model.SnapshotDiff, err error) {
 	if diff.From, err = s.ShowSnapshot(ctx, who, wire.SnapshotRef{Snapshot: req.From}); err != nil {
 		return model.SnapshotDiff{}, err
@@ -62,6 +62,8 @@ func statusOf(from, to *model.Received) model.Status {
 		return model.Added
 	case !to.Delivered():
 		return model.Removed
+	case from.Private || to.Private:
+		return model.Private
 	case from.Tree != to.Tree || from.ReadOnly != to.ReadOnly || from.Source != to.Source:
 		return model.Changed
 	default:
@@ -70,7 +72,7 @@ func statusOf(from, to *model.Received) model.Status {
 }
 
 func (s *Service) diffReceived(ctx context.Context, who Actor, differ *lineDiffer, pair model.SourceDiff) (model.FileDiffs, error) {
-	if pair.From.DeliveredTree() == pair.To.DeliveredTree() {
+	if pair.Status == model.Private || pair.From.DeliveredTree() == pair.To.DeliveredTree() {
 		return pair.FileDiffs, nil
 	}
 	var readers []*gitstore.Reader

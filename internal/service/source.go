@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,10 +18,12 @@ import (
 type source struct {
 	db.Source
 	repo *gitstore.Repo
+	// project is that of the scope, if the source was found by a reference.
+	project project
 }
 
 func (s *Service) source(org model.Name, row db.Source) source {
-	return source{row, s.store.Repo(org, row.ID)}
+	return source{Source: row, repo: s.store.Repo(org, row.ID)}
 }
 
 // sourceByID returns a source, in any state, that a row of the caller's organization names.
@@ -31,6 +34,14 @@ func (s *Service) sourceByID(ctx context.Context, who Actor, id model.SourceID) 
 
 func (src source) policy() model.Policy { return src.Kind.Policy() }
 
+// title names src in its own commits.
+func (src source) title() string {
+	if src.Kind.Scoped() {
+		return "the " + src.policy().Noun
+	}
+	return fmt.Sprintf("%s %s", src.Kind, src.Name)
+}
+
 func (src source) content(tree object.ID) plan.Content {
 	return plan.Content{Source: src.ID, Repo: src.repo, Tree: tree}
 }
@@ -40,7 +51,7 @@ func (s *Service) CreateSource(ctx context.Context, who Actor, req wire.Descript
 	if err := s.requireMaker(ctx, who, req.Kind, "create"); err != nil {
 		return model.Source{}, err
 	}
-	if err := requireRevisable(req.Kind); err != nil {
+	if err := cmp.Or(requireNamed(req.Kind), requireRevisable(req.Kind)); err != nil {
 		return model.Source{}, err
 	}
 	src, err := s.prepare(ctx, who, req)
@@ -65,32 +76,41 @@ func (s *Service) settleEmpty(ctx context.Context, who Actor, src source, also f
 }
 
 func errNameTaken(ref model.SourceRef) *model.Error {
-	return model.Conflict.Errorf("%s already exists", ref).WithHint("mend %s list", ref.Kind)
+	return model.Conflict.Errorf("%s already exists", ref).WithHint("%s", ref.Hint("list"))
 }
 
 // prepare makes a pending source. The caller defers abandonIfPending.
 func (s *Service) prepare(ctx context.Context, who Actor, req wire.Description) (src source, err error) {
-	if err := req.Name.Check(); err != nil {
+	if src, err = locate(ctx, s.db.Queries, who, req.SourceRef); err != nil {
 		return src, err
 	}
+	if err := src.Name.Check(); err != nil {
+		return src, err
+	}
+	if src.Kind.Scoped() {
+		if err := s.requireWriter(ctx, who, src, "change"); err != nil {
+			return src, err
+		}
+	}
 	err = s.db.Write(ctx, func(q *db.Queries) error {
-		if _, err := q.LiveSource(ctx, who.org, req.Kind, req.Name); err == nil {
+		if _, err := q.LiveSource(ctx, src.key()); err == nil {
 			return errNameTaken(req.SourceRef)
 		}
 		src.Source, err = q.InsertSource(ctx, db.InsertSourceParams{
-			ID: model.NewID[model.SourceID](), OrgID: who.org, Kind: req.Kind, Name: req.Name, Description: req.Text, CreatorID: &who.id, CreatedAt: now(),
+			ID: model.NewID[model.SourceID](), OrgID: who.org, Kind: req.Kind, Name: src.Name, Description: req.Text, CreatorID: &who.id, CreatedAt: now(),
+			ScopeProject: src.ScopeProject, ScopeAccount: src.ScopeAccount,
 		})
 		return err
 	})
 	if err != nil {
 		return src, err
 	}
-	src = s.source(who.Org, src.Source)
+	src.repo = s.store.Repo(who.Org, src.ID)
 	var trailers []trailerLine
 	if src.policy().Versioned {
 		trailers = append(trailers, trailerLine{versionTrailer, "0"})
 	}
-	first := newCommit(who, verb("create").on(req.Kind), fmt.Sprintf("Create %s %s", req.Kind, req.Name), trailers...)
+	first := newCommit(who, verb("create").on(req.Kind), "Create "+src.title(), trailers...)
 	if err = src.repo.Create(ctx, first); err != nil {
 		s.abandonIfPending(ctx, src)
 	}
@@ -142,6 +162,9 @@ func (s *Service) abandon(ctx context.Context, src source) error {
 
 // DescribeSource sets the line that tells agents what a source is.
 func (s *Service) DescribeSource(ctx context.Context, who Actor, req wire.Description) (model.Source, error) {
+	if err := requireNamed(req.Kind); err != nil {
+		return model.Source{}, err
+	}
 	src, err := s.findWritable(ctx, who, req.SourceRef, "describe")
 	if err != nil {
 		return model.Source{}, err
@@ -203,7 +226,7 @@ func (s *Service) RemoveSource(ctx context.Context, who Actor, ref model.SourceR
 			detail = "taken from " + model.And(projects)
 		}
 		return errors.Join(q.DeleteSourceMounts(ctx, src.ID), q.DeleteSourceKeys(ctx, &src.ID), q.SetSourceState(ctx, db.Retired, src.ID),
-			audit(ctx, q, who, verb("remove").on(src.Kind), src.Name, detail))
+			audit(ctx, q, who, verb("remove").on(src.Kind), cmp.Or(src.Ref().Project, src.Name), detail))
 	})
 	return removed, err
 }

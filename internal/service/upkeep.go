@@ -80,7 +80,11 @@ func (s *Service) eachSource(ctx context.Context, q *db.Queries, visit func(sour
 			return nil, err
 		}
 		for _, row := range rows {
-			report := func(err error) { problems = append(problems, fmt.Sprintf("%s of %s: %v", row.Ref(), org.Name, err)) }
+			name := row.Ref().String()
+			if row.Kind.Scoped() {
+				name = fmt.Sprintf("%s %s", row.Kind, row.ID)
+			}
+			report := func(err error) { problems = append(problems, fmt.Sprintf("%s of %s: %v", name, org.Name, err)) }
 			if err := visit(s.source(org.Name, row), report); ctx.Err() != nil {
 				return nil, context.Cause(ctx)
 			} else if err != nil {

@@ -1,5 +1,6 @@
 -- name: InsertSource :one
-INSERT INTO sources (id, org_id, kind, name, description, state, creator_id, created_at) VALUES (?, ?, ?, ?, ?, 'pending', ?, ?) RETURNING *;
+INSERT INTO sources (id, org_id, kind, name, description, state, creator_id, created_at, scope_project, scope_account)
+VALUES (?, ?, ?, ?, ?, 'pending', ?, ?, ?, ?) RETURNING *;
 
 -- name: SetSourceState :exec
 UPDATE sources SET state = ? WHERE id = ?;
@@ -17,7 +18,7 @@ DELETE FROM sources WHERE id = ? AND state = 'pending';
 SELECT * FROM sources WHERE id = ?;
 
 -- name: LiveSource :one
-SELECT * FROM sources WHERE org_id = ? AND kind = ? AND name = ? AND state = 'live';
+SELECT * FROM sources WHERE org_id = ? AND kind = ? AND name = ? AND scope_project = ? AND scope_account = ? AND state = 'live';
 
 -- name: LiveSources :many
 SELECT * FROM sources WHERE org_id = ? AND kind = ? AND state = 'live' ORDER BY name;
@@ -29,7 +30,7 @@ SELECT * FROM sources WHERE org_id = ? ORDER BY kind, name, created_at;
 UPDATE sources SET purge = ? WHERE id = ?;
 
 -- name: SourcesEverNamed :many
-SELECT * FROM sources WHERE org_id = ? AND kind = ? AND name = ? AND state != 'pending';
+SELECT * FROM sources WHERE org_id = ? AND kind = ? AND name = ? AND scope_project = ? AND scope_account = ? AND state != 'pending';
 
 -- name: EraseIfUnused :execrows
 UPDATE sources SET state = 'erased'
@@ -37,3 +38,22 @@ WHERE sources.id = ? AND state = 'retired' AND NOT EXISTS (SELECT 1 FROM launch_
 
 -- name: DeliveredRevisions :many
 SELECT launch_id, revision FROM launch_sources WHERE source_id = ? AND delivery != 'left_out';
+
+-- name: EraseSourcesOf :exec
+UPDATE sources SET state = 'erased' WHERE scope_account = ? AND state != 'pending';
+
+-- name: ErasedSourcesOf :many
+SELECT * FROM sources WHERE scope_account = ? AND state = 'erased';
+
+-- name: RetireSourcesOfProject :exec
+UPDATE sources SET state = 'retired' WHERE scope_project = ? AND state = 'live';
+
+-- name: ScopeProjectName :one
+SELECT name FROM projects WHERE id = ?;
+
+-- name: LastArrival :one
+SELECT launch_sources.revision FROM launch_sources
+JOIN launches ON launches.id = launch_sources.launch_id
+JOIN sessions ON sessions.id = launches.session_id
+WHERE launch_sources.source_id = ? AND sessions.account_id = ? AND launch_sources.delivery = 'arrived'
+ORDER BY launches.created_at DESC LIMIT 1;

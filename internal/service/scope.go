@@ -1,0 +1,84 @@
+package service
+
+import (
+	"context"
+	"errors"
+
+	"mend/internal/db"
+	"mend/internal/model"
+	"mend/internal/wire"
+)
+
+// locate returns the source that ref would pick for who, as far as that is known without its row. No reference
+// can name a person, so none leads to another's source.
+func locate(ctx context.Context, q *db.Queries, who Actor, ref model.SourceRef) (src source, err error) {
+	if err := ref.Kind.Check(); err != nil {
+		return src, err
+	}
+	src.OrgID, src.Kind, src.Name = who.org, ref.Kind, ref.Name
+	scope := src.policy().Scope
+	if ref.Kind.Scoped() {
+		src.Name = model.Name(ref.Kind)
+	}
+	if scope.Personal() {
+		src.ScopeAccount = who.id
+	}
+	if !scope.PerProject() {
+		return src, nil
+	}
+	if ref.Project == "" {
+		return src, model.Invalid.Errorf("name the project whose %s you mean", src.policy().Noun)
+	}
+	p, err := findProject(ctx, q, who, ref.Project)
+	src.project, src.ScopeProject = p, p.Project.ID
+	return src, err
+}
+
+// key is what no two live sources share.
+func (src source) key() db.LiveSourceParams {
+	return db.LiveSourceParams{OrgID: src.OrgID, Kind: src.Kind, Name: src.Name, ScopeProject: src.ScopeProject, ScopeAccount: src.ScopeAccount}
+}
+
+// Ref returns the reference that picks src while it is live.
+func (src source) Ref() model.SourceRef {
+	return model.SourceRef{Kind: src.Kind, Name: src.Name, Project: src.project.Project.Name}
+}
+
+// privateFrom reports whether src is the personal source of someone else.
+func (src source) privateFrom(who Actor) bool {
+	return src.policy().Scope.Personal() && src.ScopeAccount != who.id
+}
+
+// findOrPrepare is findWritable for a write that makes the source if there is none. The caller defers
+// abandonIfPending. If another write makes it first, the commit fails with a Conflict, and can be repeated.
+func (s *Service) findOrPrepare(ctx context.Context, who Actor, ref model.SourceRef, to string) (source, error) {
+	src, err := s.findWritable(ctx, who, ref, to)
+	if model.KindOf(err) != model.NotFound {
+		return src, err
+	}
+	return s.prepare(ctx, who, wire.Description{SourceRef: ref})
+}
+
+// requireNamed refuses a scoped kind, whose one source is not listed, made or described by itself.
+func requireNamed(kind model.Kind) error {
+	if kind.Scoped() {
+		ref := kind.Of("")
+		return model.Invalid.Errorf("%s has no name or description, and is made by its first push", ref).WithHint("%s", ref.Hint("list"))
+	}
+	return kind.Check()
+}
+
+// eraseSourcesOf deletes the repositories of a person whose removal has marked them as erased. What it cannot
+// delete goes at the next start or collection.
+func (s *Service) eraseSourcesOf(ctx context.Context, org model.Name, person model.AccountID) {
+	ctx = context.WithoutCancel(ctx)
+	_ = s.upkeep.dropping.Acquire(ctx, 1) // fails only when ctx ends
+	defer s.upkeep.dropping.Release(1)
+	rows, err := s.db.ErasedSourcesOf(ctx, person)
+	for _, row := range rows {
+		err = errors.Join(err, s.erase(ctx, s.source(org, row)))
+	}
+	if err != nil {
+		s.log.WarnContext(ctx, "a removed member's sources are still on the disk", "error", err.Error())
+	}
+}
