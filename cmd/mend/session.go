@@ -15,12 +15,13 @@ import (
 )
 
 type sessionCmd struct {
-	Run   sessionRunCmd   `cmd:"" help:"Run a command in a new workspace, beside the project's sources."`
-	Plan  sessionPlanCmd  `cmd:"" help:"Print a project's plan as JSON, for another executor."`
-	List  sessionListCmd  `cmd:"" help:"List sessions, newest first."`
-	Show  sessionShowCmd  `cmd:"" help:"Show a session, and what it received."`
-	Rm    sessionRmCmd    `cmd:"" help:"Delete a session's workspace. Its snapshots stay."`
-	Enter sessionEnterCmd `cmd:"" hidden:""`
+	Run    sessionRunCmd    `cmd:"" help:"Run a command in a new workspace, beside the project's sources."`
+	Resume sessionResumeCmd `cmd:"" help:"Continue one of your sessions, here or on another machine."`
+	Plan   sessionPlanCmd   `cmd:"" help:"Print a project's plan as JSON, for another executor."`
+	List   sessionListCmd   `cmd:"" help:"List sessions, newest first."`
+	Show   sessionShowCmd   `cmd:"" help:"Show a session, and what it received."`
+	Rm     sessionRmCmd     `cmd:"" help:"Delete a session's workspace. Its snapshots stay."`
+	Enter  sessionEnterCmd  `cmd:"" hidden:""`
 }
 
 type sessionPlanCmd struct {
@@ -120,9 +121,10 @@ func (c *sessionShowCmd) Run(ctx context.Context, a *app) error {
 }
 
 type sessionRmCmd struct {
-	ID    model.SessionID `arg:"" optional:"" help:"The session's id, or the start of it."`
-	Ended bool            `help:"Remove all your ended sessions on this machine."`
-	Yes   bool            `short:"y" help:"Do not ask, even if unpushed work is lost."`
+	ID     model.SessionID `arg:"" optional:"" help:"The session's id, or the start of it."`
+	Ended  bool            `help:"Remove all your ended sessions on this machine."`
+	Forget bool            `help:"Also delete the conversations that the server keeps for a resume."`
+	Yes    bool            `short:"y" help:"Do not ask, even if unpushed work is lost."`
 }
 
 func (c *sessionRmCmd) Validate() error {
@@ -133,18 +135,29 @@ func (c *sessionRmCmd) Validate() error {
 }
 
 func (c *sessionRmCmd) Run(ctx context.Context, a *app) error {
-	launcher, err := launch.New(ctx, a.client(), a.Console)
+	if err := launch.CatchUp(ctx, a.client()); err != nil {
+		return err
+	}
+	launcher, err := launch.New(a.client(), a.Console)
 	if err != nil {
 		return err
 	}
 	if c.Ended {
 		return c.removeEnded(ctx, a, launcher)
 	}
-	session, err := launcher.Remove(ctx, c.ID, c.Yes)
+	session, err := c.remove(ctx, a, launcher, c.ID)
 	if err != nil {
 		return err
 	}
 	return ui.Report(a.Console, session, func() { a.Printf("Removed session %s.", session.ID) })
+}
+
+func (c *sessionRmCmd) remove(ctx context.Context, a *app, launcher *launch.Launcher, id model.SessionID) (model.Session, error) {
+	session, err := launcher.Remove(ctx, id, c.Yes)
+	if err == nil && c.Forget && session.State != model.SessionPlanned {
+		_, err = client.Call(ctx, a.client(), wire.ForgetState, wire.SessionRef{Session: session.ID})
+	}
+	return session, err
 }
 
 // removeEnded goes on past a session that must stay.
@@ -155,7 +168,7 @@ func (c *sessionRmCmd) removeEnded(ctx context.Context, a *app, launcher *launch
 	}
 	removed := []model.Session{}
 	for _, id := range ended {
-		if session, err := launcher.Remove(ctx, id, c.Yes); err != nil {
+		if session, err := c.remove(ctx, a, launcher, id); err != nil {
 			a.Fail(err)
 		} else {
 			removed = append(removed, session)

@@ -36,11 +36,23 @@ type sessionRunCmd struct {
 	Command []string `arg:"" optional:"" help:"The command and its arguments, after --."`
 
 	contextFlags
+	workspaceFlags
+}
+
+// workspaceFlags say where and how a workspace is made.
+type workspaceFlags struct {
 	Root     string           `type:"path" placeholder:"DIR" help:"Make the workspace here, not under the state directory."`
 	Worktree string           `type:"path" placeholder:"DIR" xor:"worktree" help:"Work in this directory, in place. Inside a checkout of the project's repository, that is the default."`
 	Clone    bool             `xor:"worktree" help:"Work in a new clone, even inside a checkout."`
 	Mounts   *model.MountMode `enum:"auto,bwrap,none" placeholder:"auto|bwrap|none" help:"Mount the workspace at /workspace with bubblewrap, or use plain copies (default: auto)."`
 	Home     *model.HomeMode  `enum:"user,private" placeholder:"user|private" help:"Keep your HOME, or give the command one of its own (default: user)."`
+}
+
+func (f workspaceFlags) request() launch.Request {
+	return launch.Request{
+		Root: f.Root, Worktree: f.Worktree, Clone: f.Clone, Enter: []string{"session", "enter", "--"},
+		Mounts: *cmp.Or(f.Mounts, new(model.MountMode)), Home: *cmp.Or(f.Home, new(model.HomeMode)),
+	}
 }
 
 func (c *sessionRunCmd) Validate(line *kong.Context) error {
@@ -64,16 +76,14 @@ func (c *sessionRunCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	launcher, err := launch.New(ctx, a.client(), a.Console)
+	launcher, err := launch.New(a.client(), a.Console)
 	if err != nil {
 		return err
 	}
-	status, err := launcher.Run(ctx, launch.Request{
-		Launch: c.launch(model.Name(c.Project), c.Command), Root: c.Root, Worktree: c.Worktree, Clone: c.Clone,
-		Mounts: *cmp.Or(c.Mounts, new(cmp.Or(saved.Mounts, model.MountsAuto))),
-		Home:   *cmp.Or(c.Home, new(cmp.Or(saved.Home, model.HomeUser))),
-		Enter:  []string{"session", "enter", "--"},
-	})
+	req := c.request()
+	req.Launch = c.launch(model.Name(c.Project), c.Command)
+	req.Mounts, req.Home = cmp.Or(req.Mounts, saved.Mounts, model.MountsAuto), cmp.Or(req.Home, saved.Home, model.HomeUser)
+	status, err := launcher.Run(ctx, req)
 	if err != nil {
 		return launchFailure(a, err)
 	}

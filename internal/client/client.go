@@ -70,8 +70,13 @@ func Upload[Req, Reply any, P wire.Uploading[Req]](ctx context.Context, c *Clien
 	if err := upload.Check(); err != nil {
 		return reply, err
 	}
+	return Send(ctx, c, op, req, upload.Content)
+}
+
+// Send runs an operation whose request is followed by content, as data frames.
+func Send[Req, Reply any](ctx context.Context, c *Client, op wire.Op[Req, Reply], req Req, content []byte) (reply Reply, err error) {
 	return Stream(ctx, c, op, req, func(conn *wire.Conn) (Reply, error) {
-		_, err := conn.Data().Write(upload.Content)
+		_, err := conn.Data().Write(content)
 		if err := cmp.Or(err, conn.Flush()); err != nil {
 			return reply, err
 		}

@@ -94,6 +94,13 @@ type Launch struct {
 	SealedAt  *time.Time
 	EndedAt   *time.Time
 	Resumes   model.SnapshotID
+	Program   string
+}
+
+type LaunchSetting struct {
+	LaunchID model.SnapshotID
+	Kind     model.SettingKind
+	Label    model.SettingName
 }
 
 type LaunchSource struct {
@@ -114,6 +121,11 @@ type Login struct {
 	Purpose   LoginPurpose
 	AccountID model.AccountID
 	ExpiresAt time.Time
+}
+
+type MemoryMerge struct {
+	LaunchID model.SnapshotID
+	Name     model.Name
 }
 
 type Mount struct {
@@ -150,14 +162,31 @@ type SSHKey struct {
 	PushSourceID *model.SourceID
 }
 
-type Session struct {
-	ID        model.SessionID
-	OrgID     model.OrgID
-	ProjectID model.ProjectID
+type SeenVariable struct {
 	AccountID model.AccountID
-	Command   Command
-	Removed   bool
-	CreatedAt time.Time
+	ProjectID model.ProjectID
+	Label     model.SettingName
+}
+
+type Session struct {
+	ID           model.SessionID
+	OrgID        model.OrgID
+	ProjectID    model.ProjectID
+	AccountID    model.AccountID
+	Command      Command
+	Removed      bool
+	CreatedAt    time.Time
+	AskedPack    string
+	AskedNoPack  bool
+	AskedHandoff string
+}
+
+type Setting struct {
+	Holder    string
+	Kind      model.SettingKind
+	Label     model.SettingName
+	Sealed    []byte
+	UpdatedAt time.Time
 }
 
 type Source struct {
@@ -173,6 +202,14 @@ type Source struct {
 	CreatorID    *model.AccountID
 	ScopeProject model.ProjectID
 	ScopeAccount model.AccountID
+}
+
+type State struct {
+	SessionID     model.SessionID
+	LaunchID      model.SnapshotID
+	Files         int64
+	UnpackedBytes int64
+	Sealed        []byte
 }
 
 type Upstream struct {

@@ -20,7 +20,7 @@ func (q *Queries) EndLaunch(ctx context.Context, exitCode *int, endedAt *time.Ti
 }
 
 const findLaunches = `-- name: FindLaunches :many
-SELECT launches.id, launches.session_id, launches.workspace, launches.note, launches.exit_code, launches.created_at, launches.sealed_at, launches.ended_at, launches.resumes, sessions.id, sessions.org_id, sessions.project_id, sessions.account_id, sessions.command, sessions.removed, sessions.created_at, projects.name AS project, accounts.name AS account
+SELECT launches.id, launches.session_id, launches.workspace, launches.note, launches.exit_code, launches.created_at, launches.sealed_at, launches.ended_at, launches.resumes, launches.program, sessions.id, sessions.org_id, sessions.project_id, sessions.account_id, sessions.command, sessions.removed, sessions.created_at, sessions.asked_pack, sessions.asked_no_pack, sessions.asked_handoff, projects.name AS project, accounts.name AS account
 FROM launches
 CROSS JOIN sessions
 JOIN projects ON projects.id = sessions.project_id
@@ -55,6 +55,7 @@ func (q *Queries) FindLaunches(ctx context.Context, orgID model.OrgID, iDFrom mo
 			&i.Launch.SealedAt,
 			&i.Launch.EndedAt,
 			&i.Launch.Resumes,
+			&i.Launch.Program,
 			&i.Session.ID,
 			&i.Session.OrgID,
 			&i.Session.ProjectID,
@@ -62,6 +63,9 @@ func (q *Queries) FindLaunches(ctx context.Context, orgID model.OrgID, iDFrom mo
 			&i.Session.Command,
 			&i.Session.Removed,
 			&i.Session.CreatedAt,
+			&i.Session.AskedPack,
+			&i.Session.AskedNoPack,
+			&i.Session.AskedHandoff,
 			&i.Project,
 			&i.Account,
 		); err != nil {
@@ -79,7 +83,7 @@ func (q *Queries) FindLaunches(ctx context.Context, orgID model.OrgID, iDFrom mo
 }
 
 const insertLaunch = `-- name: InsertLaunch :exec
-INSERT INTO launches (id, session_id, created_at, sealed_at) VALUES (?, ?, ?, ?)
+INSERT INTO launches (id, session_id, created_at, sealed_at, resumes, program) VALUES (?, ?, ?, ?, ?, ?)
 `
 
 type InsertLaunchParams struct {
@@ -87,6 +91,8 @@ type InsertLaunchParams struct {
 	SessionID model.SessionID
 	CreatedAt time.Time
 	SealedAt  *time.Time
+	Resumes   model.SnapshotID
+	Program   string
 }
 
 func (q *Queries) InsertLaunch(ctx context.Context, arg InsertLaunchParams) error {
@@ -95,6 +101,8 @@ func (q *Queries) InsertLaunch(ctx context.Context, arg InsertLaunchParams) erro
 		arg.SessionID,
 		arg.CreatedAt,
 		arg.SealedAt,
+		arg.Resumes,
+		arg.Program,
 	)
 	return err
 }
@@ -134,16 +142,20 @@ func (q *Queries) InsertLaunchSource(ctx context.Context, arg InsertLaunchSource
 }
 
 const insertSession = `-- name: InsertSession :exec
-INSERT INTO sessions (id, org_id, project_id, account_id, command, created_at) VALUES (?, ?, ?, ?, ?, ?)
+INSERT INTO sessions (id, org_id, project_id, account_id, command, created_at, asked_pack, asked_no_pack, asked_handoff)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
 `
 
 type InsertSessionParams struct {
-	ID        model.SessionID
-	OrgID     model.OrgID
-	ProjectID model.ProjectID
-	AccountID model.AccountID
-	Command   Command
-	CreatedAt time.Time
+	ID           model.SessionID
+	OrgID        model.OrgID
+	ProjectID    model.ProjectID
+	AccountID    model.AccountID
+	Command      Command
+	CreatedAt    time.Time
+	AskedPack    string
+	AskedNoPack  bool
+	AskedHandoff string
 }
 
 func (q *Queries) InsertSession(ctx context.Context, arg InsertSessionParams) error {
@@ -154,8 +166,49 @@ func (q *Queries) InsertSession(ctx context.Context, arg InsertSessionParams) er
 		arg.AccountID,
 		arg.Command,
 		arg.CreatedAt,
+		arg.AskedPack,
+		arg.AskedNoPack,
+		arg.AskedHandoff,
 	)
 	return err
+}
+
+const launchRows = `-- name: LaunchRows :many
+SELECT archive_key, launch_id, source_id, position, revision, delivery, reason, part_of, item_id, packing FROM launch_sources WHERE launch_id = ? ORDER BY position
+`
+
+func (q *Queries) LaunchRows(ctx context.Context, launchID model.SnapshotID) ([]LaunchSource, error) {
+	rows, err := q.db.QueryContext(ctx, launchRows, launchID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []LaunchSource
+	for rows.Next() {
+		var i LaunchSource
+		if err := rows.Scan(
+			&i.ArchiveKey,
+			&i.LaunchID,
+			&i.SourceID,
+			&i.Position,
+			&i.Revision,
+			&i.Delivery,
+			&i.Reason,
+			&i.PartOf,
+			&i.ItemID,
+			&i.Packing,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const launchSourceByKey = `-- name: LaunchSourceByKey :one
@@ -232,7 +285,7 @@ func (q *Queries) LaunchSources(ctx context.Context, launchID model.SnapshotID) 
 }
 
 const listSessions = `-- name: ListSessions :many
-SELECT sessions.id, sessions.org_id, sessions.project_id, sessions.account_id, sessions.command, sessions.removed, sessions.created_at, projects.name AS project, accounts.name AS account, launches.id AS latest, launches.exit_code
+SELECT sessions.id, sessions.org_id, sessions.project_id, sessions.account_id, sessions.command, sessions.removed, sessions.created_at, sessions.asked_pack, sessions.asked_no_pack, sessions.asked_handoff, projects.name AS project, accounts.name AS account, launches.id AS latest, launches.exit_code
 FROM sessions
 JOIN projects ON projects.id = sessions.project_id
 JOIN accounts ON accounts.id = sessions.account_id
@@ -288,6 +341,9 @@ func (q *Queries) ListSessions(ctx context.Context, arg ListSessionsParams) ([]L
 			&i.Session.Command,
 			&i.Session.Removed,
 			&i.Session.CreatedAt,
+			&i.Session.AskedPack,
+			&i.Session.AskedNoPack,
+			&i.Session.AskedHandoff,
 			&i.Project,
 			&i.Account,
 			&i.Latest,
@@ -315,6 +371,15 @@ func (q *Queries) RemoveSession(ctx context.Context, id model.SessionID) error {
 	return err
 }
 
+const reviveSession = `-- name: ReviveSession :exec
+UPDATE sessions SET removed = FALSE WHERE id = ? AND removed
+`
+
+func (q *Queries) ReviveSession(ctx context.Context, id model.SessionID) error {
+	_, err := q.db.ExecContext(ctx, reviveSession, id)
+	return err
+}
+
 const sealLaunch = `-- name: SealLaunch :exec
 UPDATE launches SET workspace = ?, note = ?, sealed_at = ? WHERE id = ?
 `
@@ -337,7 +402,7 @@ func (q *Queries) SealLaunch(ctx context.Context, arg SealLaunchParams) error {
 }
 
 const sessionLaunches = `-- name: SessionLaunches :many
-SELECT id, session_id, workspace, note, exit_code, created_at, sealed_at, ended_at, resumes FROM launches WHERE session_id = ? ORDER BY created_at
+SELECT id, session_id, workspace, note, exit_code, created_at, sealed_at, ended_at, resumes, program FROM launches WHERE session_id = ? ORDER BY created_at
 `
 
 func (q *Queries) SessionLaunches(ctx context.Context, sessionID model.SessionID) ([]Launch, error) {
@@ -359,6 +424,7 @@ func (q *Queries) SessionLaunches(ctx context.Context, sessionID model.SessionID
 			&i.SealedAt,
 			&i.EndedAt,
 			&i.Resumes,
+			&i.Program,
 		); err != nil {
 			return nil, err
 		}

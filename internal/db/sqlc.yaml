@@ -65,3 +65,6 @@ sql:
           - { column: "audit.door", go_type: mend/internal/model.Door }
           - { column: "audit.action", go_type: mend/internal/model.Action }
           - { column: "*.name", go_type: mend/internal/model.Name }
+          - { column: "*settings.kind", go_type: mend/internal/model.SettingKind }
+          - { column: "*settings.label", go_type: mend/internal/model.SettingName }
+          - { column: "seen_variables.label", go_type: mend/internal/model.SettingName }

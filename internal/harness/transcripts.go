@@ -9,10 +9,11 @@ import (
 // A Program is a harness, by the name of its command.
 type Program string
 
-// The programs whose transcripts Mend reads.
+// The programs. Mend reads the transcripts of the first two.
 const (
 	Claude Program = "claude"
 	Codex  Program = "codex"
+	Pi     Program = "pi"
 )
 
 // A Transcript is a file in which a program records one conversation.

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -37,6 +38,8 @@ func (l *launch) chooseMounts(ctx context.Context) (err error) {
 		l.Mounts, l.view = model.MountsBwrap, view
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
+	case l.kept:
+		return model.Unavailable.Errorf("cannot mount the workspace: %v", err).WithHint("add --fresh --mounts none, which copies today's sources instead")
 	case l.Mounts == model.MountsBwrap:
 		return model.Unavailable.Errorf("cannot mount the workspace: %v", err).WithHint("use --mounts none, which copies the sources instead")
 	default:
@@ -70,7 +73,7 @@ func (l *launch) command() (command supervisor.Command, err error) {
 func (l *launch) environment() []string {
 	harnessHome := l.seen(workspace.HarnessDir)
 	set := append(slices.Concat(l.given.env, harness.Home(harnessHome).Env()),
-		"MEND_WORKSPACE="+l.seen(""), "MEND_SESSION="+string(l.plan.Session), "MEND_SNAPSHOT="+string(l.plan.Snapshot),
+		"MEND_WORKSPACE="+l.seen(""), "MEND_SESSION="+string(l.plan.Session), "MEND_SNAPSHOT="+string(cmp.Or(l.resumes, l.plan.Snapshot)),
 		settings.SupervisorEnv+"="+l.socket.Path, "PWD="+l.space.Worktree)
 	dropped := append([]string{settings.ServerEnv, settings.IdentityEnv, settings.HostKeyEnv, settings.SSHCommandEnv, settings.DataEnv},
 		worktree.RepositoryVariables...)

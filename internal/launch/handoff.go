@@ -6,12 +6,10 @@ import (
 	"time"
 
 	"mend/internal/handoff"
-	"mend/internal/harness"
 	"mend/internal/model"
 	"mend/internal/supervisor"
 	"mend/internal/transcript"
 	"mend/internal/wire"
-	"mend/internal/workspace"
 	"mend/internal/worktree"
 )
 
@@ -35,7 +33,7 @@ type witness struct {
 func (l *launch) witness(ctx context.Context) *witness {
 	ctx, cancel := context.WithTimeout(ctx, evidenceTimeout)
 	defer cancel()
-	w := &witness{launch: l, transcripts: transcript.Begin(harness.Home(l.space.Path(workspace.HarnessDir)))}
+	w := &witness{launch: l, transcripts: transcript.Begin(l.harnessHome())}
 	if mark, err := worktree.MarkNow(ctx, l.space.Worktree); err == nil {
 		w.checkout = &mark
 	}

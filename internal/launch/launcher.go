@@ -29,9 +29,8 @@ type Launcher struct {
 	ownDirs []string
 }
 
-// New returns a Launcher for the directories that the environment names. It first sends the server any
-// records that earlier launches could not.
-func New(ctx context.Context, server *client.Client, console *ui.Console) (*Launcher, error) {
+// New returns a Launcher for the directories that the environment names.
+func New(server *client.Client, console *ui.Console) (*Launcher, error) {
 	state, err := realDir(settings.StateDir)
 	if err != nil {
 		return nil, err
@@ -51,7 +50,7 @@ func New(ctx context.Context, server *client.Client, console *ui.Console) (*Laun
 			l.ownDirs = append(l.ownDirs, dir)
 		}
 	}
-	return l, l.outbox.Flush(ctx, server)
+	return l, nil
 }
 
 // CatchUp sends the server any records that earlier launches could not, so that what it reports is current.

@@ -32,7 +32,12 @@ func (l *launch) capture(ctx context.Context, pack model.PlanSource) (model.Plan
 		req.Files = append(req.Files, file)
 	}
 	req.Upload = wire.UploadOf(all)
-	return client.Upload(ctx, l.server, wire.CaptureFiles, req)
+	final, err := client.Upload(ctx, l.server, wire.CaptureFiles, req)
+	if len(final.Sources) > 0 {
+		// A resume may have to fetch it again.
+		l.plan.Sources[slices.IndexFunc(l.plan.Sources, func(s model.PlanSource) bool { return s.Key == pack.Key })] = final.Sources[0]
+	}
+	return final, err
 }
 
 func (l *launch) announcePack(pack model.Revision) {

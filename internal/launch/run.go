@@ -3,17 +3,12 @@ package launch
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 
-	"golang.org/x/sync/errgroup"
-
 	"mend/internal/client"
 	"mend/internal/disk"
-	"mend/internal/harness"
 	"mend/internal/model"
 	"mend/internal/mounts"
 	"mend/internal/note"
@@ -52,6 +47,12 @@ type launch struct {
 	memory   memory
 	// kept is set for a resume in a workspace that has its sources already, and offline if the server is down then.
 	kept, offline bool
+	resumption
+	// first is the session's first command.
+	first []string
+	// opened is set once the server has the launch, or the outbox does.
+	opened        bool
+	makesWorktree bool
 }
 
 // interrupted is a signal that came before the command started.
@@ -77,24 +78,31 @@ func (l *Launcher) Run(ctx context.Context, req Request) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	run := &launch{Launcher: l, Request: req}
+	if err := l.outbox.Flush(ctx, l.server); err != nil {
+		return 0, err
+	}
+	run := &launch{Launcher: l, Request: req, first: req.Command, opened: true}
 	if run.plan, err = client.Call(ctx, l.server, wire.OpenLaunch, req.Launch); err != nil {
 		return 0, err
 	}
-	run.Project = run.plan.Project
 	defer run.close()
+	return run.start(ctx, place)
+}
 
+// start prepares a launch that has its plan, and runs the command.
+func (l *launch) start(ctx context.Context, place workspace.Place) (int, error) {
+	l.Project = l.plan.Project
 	// A signal that comes too late to stop the preparation waits for the command.
 	preparing, signals := untilSignal(ctx), supervisor.CatchForwarded()
-	command, err := run.prepare(preparing, place)
+	command, err := l.prepare(preparing, place)
 	if preparing.Err() != nil {
 		err = context.Cause(preparing)
 	}
 	if err != nil {
-		run.abandon(ctx, Status(err))
+		l.abandon(ctx, Status(err))
 		return 0, err
 	}
-	return run.supervise(ctx, command, signals)
+	return l.supervise(ctx, command, signals)
 }
 
 // check refuses what it can before the server hears of a session.
@@ -127,92 +135,6 @@ func untilSignal(ctx context.Context) context.Context {
 	return ctx
 }
 
-func (l *launch) prepare(ctx context.Context, place workspace.Place) (command supervisor.Command, err error) {
-	if place.Worktree == "" && !l.Clone {
-		place.Worktree = worktree.Find(ctx, ".", l.plan.Repo)
-	}
-	if l.space, err = l.store.Create(l.plan.Session, place); err != nil {
-		return command, err
-	}
-	if l.socket, err = supervisor.Listen(); err != nil {
-		return command, err
-	}
-	if err := l.chooseMounts(ctx); err != nil {
-		return command, err
-	}
-	state, err := l.fill(ctx, place)
-	if err != nil {
-		return command, err
-	}
-	for _, warning := range RepeatWarnings(l.plan, state) {
-		l.console.Warn(warning)
-	}
-	if err := l.prepareHarnesses(); err != nil {
-		return command, err
-	}
-	if err := l.laySecrets(ctx); err != nil {
-		return command, err
-	}
-	if command, err = l.command(); err != nil {
-		return command, err
-	}
-	host, _ := os.Hostname() // the record does without
-	_, err = client.Call(ctx, l.server, wire.SealLaunch, wire.Seal{
-		Snapshot: l.plan.Snapshot, Arrivals: l.arrivals, Note: l.note.Text(),
-		Workspace: model.Workspace{Host: model.Line(host), Root: l.space.Root, Mounts: l.Mounts, Home: l.Home, Worktree: state},
-	})
-	return command, err
-}
-
-// fill makes the worktree while the sources arrive.
-func (l *launch) fill(ctx context.Context, place workspace.Place) (state model.Worktree, err error) {
-	l.note = note.Note{Project: l.Project, Worktree: l.space.Worktree, LeftOut: l.plan.LeftOut}
-	if place.Worktree == "" && l.plan.Repo != "" {
-		l.console.Infof("cloning %s", l.plan.Repo)
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	made := make(chan struct{})
-	group.Go(func() error { return l.deliverAll(ctx, made) })
-	group.Go(func() (err error) {
-		if place.Worktree == "" {
-			if err := worktree.Create(ctx, l.space.Worktree, l.plan.Repo, "mend/"+string(l.plan.Session)); err != nil {
-				return err
-			}
-		}
-		close(made)
-		state, err = worktree.Inspect(ctx, l.space.Worktree)
-		return err
-	})
-	err = group.Wait()
-	return state, err
-}
-
-func (l *launch) prepareHarnesses() error {
-	home := harness.Home(l.space.Path(workspace.HarnessDir))
-	if err := home.Create(); err != nil {
-		return err
-	}
-	var problems []error
-	if userHome, err := os.UserHomeDir(); err == nil && l.Home == model.HomeUser {
-		problems = home.Seed(userHome, l.space.Worktree)
-	}
-	problems = slices.Concat(problems, l.layInputs(), l.layMemory())
-	var dirs []string
-	for _, source := range l.note.Arrived {
-		dirs = append(dirs, source.Path)
-	}
-	if err := home.Allow(dirs); err != nil {
-		problems = append(problems, err)
-	}
-	if err := home.ExcludeOwnInstructions(); err != nil {
-		problems = append(problems, err)
-	}
-	for _, problem := range append(problems, home.WriteNote(l.note.Text())...) {
-		l.console.Warn(problem)
-	}
-	return nil
-}
-
 // seen returns the path at which the command finds something of its workspace.
 func (l *launch) seen(relative string) string {
 	if l.view != nil {
@@ -222,7 +144,11 @@ func (l *launch) seen(relative string) string {
 }
 
 func (l *launch) announce() {
-	l.console.Infof("session %s starts in %s", l.plan.Session, l.space.Worktree)
+	verb := "starts"
+	if l.resuming() {
+		verb = "resumes"
+	}
+	l.console.Infof("session %s %s in %s", l.plan.Session, verb, l.space.Worktree)
 	for _, source := range l.note.Arrived {
 		if source.Kind == model.Pack {
 			l.announcePack(source)
@@ -248,7 +174,9 @@ func LeftOutWarning(source model.LeftOut) error {
 }
 
 func (l *launch) close() {
-	l.removeSecrets()
+	if l.opened {
+		l.removeSecrets()
+	}
 	if l.socket != nil {
 		_ = l.socket.Close() // the command may have deleted it
 	}

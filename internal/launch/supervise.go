@@ -1,8 +1,10 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"mend/internal/client"
@@ -14,18 +16,35 @@ import (
 // endTimeout is how long a lost server can keep the user from their prompt.
 const endTimeout = 3 * time.Second
 
+// slowUpload is the rate, in bytes a second, below which an upload is left for a later command.
+const slowUpload = 512 << 10
+
+var errSilent = model.Unavailable.Errorf("the server does not answer")
+
 func (l *launch) supervise(ctx context.Context, command supervisor.Command, signals <-chan os.Signal) (int, error) {
 	l.announce()
 	l.secrets.AddEnv(command.Env)
-	witness := l.witness(ctx)
+	witness, conversations := l.witness(ctx), l.harnessHome().State()
 	running, stop := context.WithCancel(ctx)
-	go supervisor.Attach(running, l.server, l.plan.Snapshot)
+	var reached atomic.Bool
+	reached.Store(!l.offline)
+	go func() {
+		if reached.Load() || l.outbox.AwaitServer(running, l.server) {
+			reached.Store(true)
+			supervisor.Attach(running, l.server, l.plan.Snapshot)
+		}
+	}()
 	go l.socket.Serve(running, l.server, wire.HandoffNotes.Handle(witness.takeNotes))
 	status, err := command.Run(signals)
 	stop()
 	if err != nil {
 		status = Status(err)
 	}
+	l.space.Last.EndedAt, l.space.Last.ExitCode = new(time.Now()), &status
+	if err := l.space.Save(); err != nil {
+		l.console.Warn(err)
+	}
+	l.offline = !reached.Load()
 	unheard := l.end(ctx, status)
 	if l.offline = unheard != nil; l.offline {
 		l.console.Warnf("the server has not heard that session %s ended: %v", l.plan.Session, unheard)
@@ -35,6 +54,7 @@ func (l *launch) supervise(ctx context.Context, command supervisor.Command, sign
 		l.send(ctx, record, "the agent's memory")
 	}
 	witness.handOff(ctx)
+	l.saveState(ctx, conversations)
 	return status, err
 }
 
@@ -55,23 +75,27 @@ func (l *launch) send(ctx context.Context, record supervisor.Record, what string
 }
 
 func (l *launch) end(ctx context.Context, status int) error {
-	return l.report(ctx, supervisor.NewRecord(l.plan.Snapshot, wire.EndLaunch, wire.End{Snapshot: l.plan.Snapshot, ExitCode: status, At: time.Now()}))
+	record := supervisor.NewRecord(l.plan.Snapshot, wire.EndLaunch, wire.End{Snapshot: l.plan.Snapshot, ExitCode: status, At: time.Now()})
+	if l.offline {
+		return cmp.Or(l.outbox.Keep(record), error(errSilent))
+	}
+	return l.report(ctx, record)
 }
 
 func (l *launch) report(ctx context.Context, record supervisor.Record) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, endTimeout, model.Unavailable.Errorf("it does not answer"))
+	ctx, cancel := context.WithTimeoutCause(ctx, endTimeout+time.Duration(len(record.Content)/slowUpload)*time.Second, errSilent)
 	defer cancel()
 	return l.outbox.Report(ctx, l.server, record)
 }
 
-// abandon undoes a launch whose command never started, so nothing in it is anyone's work.
+// abandon undoes a launch whose command never started, so a workspace that it made holds no one's work.
 func (l *launch) abandon(ctx context.Context, status int) {
-	if l.space != nil {
+	if l.space != nil && !l.reused {
 		if err := l.space.Remove(); err != nil {
 			l.console.Warn(err)
 		}
 	}
-	if l.end(ctx, status) == nil {
+	if l.opened && l.end(ctx, status) == nil && !l.resuming() {
 		ctx, cancel := context.WithTimeout(ctx, endTimeout)
 		defer cancel()
 		_, _ = client.Call(ctx, l.server, wire.RemoveSession, wire.SessionRef{Session: l.plan.Session}) // at worst it stays listed

@@ -20,6 +20,8 @@ type Note struct {
 	// Items are those of the pack that arrived.
 	Items   []model.PackedItem
 	LeftOut []model.LeftOut
+	// Previous is set if the session is resumed.
+	Previous *model.Process
 }
 
 // Text returns the note as Markdown, without the marker lines.
@@ -27,6 +29,9 @@ func (n Note) Text() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "## Mend workspace\n\nYou are working on the project %s, in the worktree %s.\n",
 		literal(string(n.Project)), literal(n.Worktree))
+	if n.Previous != nil {
+		writePrevious(&text, *n.Previous)
+	}
 	if handoff := n.handoff(); handoff != "" {
 		fmt.Fprintf(&text, "\nYou are continuing the work of an earlier session. Read its handoff first: %s.\n", literal(handoff))
 	}
@@ -75,6 +80,15 @@ func (n Note) handoff() string {
 }
 
 const timeLayout = "2006-01-02 15:04 UTC"
+
+func writePrevious(text *strings.Builder, p model.Process) {
+	fmt.Fprintf(text, "\nThis session was resumed. Its previous process, %s, started %s", literal(p.Program), p.StartedAt.UTC().Format(timeLayout))
+	if p.EndedAt == nil || p.ExitCode == nil {
+		text.WriteString(", and no end was recorded.\n")
+	} else {
+		fmt.Fprintf(text, " and ended %s with exit status %d.\n", p.EndedAt.UTC().Format(timeLayout), *p.ExitCode)
+	}
+}
 
 func writeUpstream(text *strings.Builder, u model.Upstream) {
 	part := "The files"

@@ -47,6 +47,7 @@ func (s *Service) openSession(ctx context.Context, who Actor, req wire.Launch) (
 		return errors.Join(
 			q.InsertSession(ctx, db.InsertSessionParams{
 				ID: launch.SessionID, OrgID: who.org, ProjectID: sel.project.ID, AccountID: who.id, Command: db.Command{V: req.Command}, CreatedAt: launch.CreatedAt,
+				AskedPack: string(req.Pack), AskedNoPack: req.NoPack, AskedHandoff: string(req.Handoff),
 			}),
 			audit(ctx, q, who, action, sel.project.Name, detail))
 	})
@@ -102,7 +103,7 @@ func (s *Service) SealLaunch(ctx context.Context, who Actor, req wire.Seal) (mod
 		}
 		return errors.Join(
 			q.SealLaunch(ctx, db.SealLaunchParams{ID: row.Launch.ID, Workspace: db.Workspace{V: &req.Workspace}, Note: req.Note, SealedAt: new(now())}),
-			relistLaunch(ctx, q, row.Launch.ID))
+			q.ReviveSession(ctx, row.Session.ID), relistLaunch(ctx, q, row.Launch.ID))
 	})
 	if err != nil {
 		return model.Snapshot{}, err

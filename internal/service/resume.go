@@ -1,10 +1,188 @@
 package service
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"time"
 
 	"mend/internal/db"
 	"mend/internal/model"
+	"mend/internal/wire"
 )
 
-func dropStatesOfPerson(ctx context.Context, q *db.Queries, id model.AccountID) error { return nil }
+// findOwnSession returns a session that only its person may continue.
+func findOwnSession(ctx context.Context, q *db.Queries, who Actor, id model.SessionID) (db.ListSessionsRow, error) {
+	row, err := findSessionIn(ctx, q, who, id)
+	switch {
+	case err != nil:
+	case row.Session.AccountID != who.id:
+		err = model.Forbidden.Errorf("session %s and its conversations are %s's alone", row.Session.ID, row.Account).
+			WithHint("start your own with the same sources: mend session run --snapshot %s -- COMMAND", row.Latest)
+	case row.Session.Command.V == nil:
+		err = model.Conflict.Errorf("session %s is a plan for another executor", row.Session.ID)
+	}
+	return row, err
+}
+
+// requireIdle runs in the transaction that adds a launch, which is attached by then. So of two at once, one is refused.
+func (s *Service) requireIdle(ctx context.Context, q *db.Queries, who Actor, id model.SessionID) error {
+	row, err := findOwnSession(ctx, q, who, id)
+	if err == nil && s.session(who, row).State == model.SessionRunning {
+		return model.Conflict.Errorf("session %s is still running", id).WithHint("end its command first")
+	}
+	return err
+}
+
+// ReopenLaunch adds to a session a launch with today's selections, which counts as running until ctx ends.
+func (s *Service) ReopenLaunch(ctx context.Context, who Actor, req wire.Reopening) (wire.Resumed, error) {
+	row, err := findOwnSession(ctx, s.db.Queries, who, req.Session)
+	if err != nil {
+		return wire.Resumed{}, err
+	}
+	out, err := takeOver(ctx, s.db.Queries, row.Session, req.After)
+	if err != nil {
+		return out, err
+	}
+	asked, gone := s.askAgain(ctx, who, row, req.Program)
+	sel, err := s.choose(ctx, who, asked)
+	if err != nil {
+		return out, err
+	}
+	if sel.project.ID != row.Session.ProjectID {
+		return out, model.NotFound.Errorf("the project of session %s was removed", row.Session.ID)
+	}
+	launch := db.InsertLaunchParams{ID: model.NewID[model.SnapshotID](), SessionID: row.Session.ID, CreatedAt: now(), Program: programName(req.Program)}
+	s.running.attach(ctx, launch.ID)
+	out.Plan, err = s.addLaunch(ctx, who, launch, sel, func(q *db.Queries) error {
+		return cmp.Or(s.requireIdle(ctx, q, who, launch.SessionID),
+			audit(ctx, q, who, "session.resume", row.Project, fmt.Sprintf("session %s, with a new snapshot", launch.SessionID)))
+	})
+	out.Plan.LeftOut = append(out.Plan.LeftOut, gone...)
+	return out, err
+}
+
+func programName(program string) string { return model.Shorten(program, model.MaxLineLength) }
+
+// askAgain returns what a session first asked for, without what has been removed since.
+func (s *Service) askAgain(ctx context.Context, who Actor, row db.ListSessionsRow, program string) (req wire.Launch, gone []model.LeftOut) {
+	const reason = "it has been removed since the session began"
+	req = wire.Launch{
+		Project: row.Project, Command: []string{program},
+		Pack: model.Name(row.Session.AskedPack), NoPack: row.Session.AskedNoPack, Handoff: model.Name(row.Session.AskedHandoff),
+	}
+	if req.Pack != "" {
+		if _, err := s.findSource(ctx, s.db.Queries, who, packRef(req.Pack)); model.KindOf(err) == model.NotFound {
+			gone = append(gone, model.LeftOut{Name: req.Pack, Kind: model.Pack, Reason: reason})
+			req.Pack, req.NoPack = "", true
+		}
+	}
+	if req.Handoff != "" {
+		if _, _, err := s.findHandoff(ctx, who, req.Handoff); model.KindOf(err) == model.NotFound {
+			gone = append(gone, model.LeftOut{Name: req.Handoff, Kind: model.Handoff, Reason: reason})
+			req.Handoff = ""
+		}
+	}
+	return req, gone
+}
+
+// takeOver returns the session's latest process, and its state unless the workspace's own launch is as late.
+func takeOver(ctx context.Context, q *db.Queries, session db.Session, after model.SnapshotID) (out wire.Resumed, err error) {
+	launches, err := q.SessionLaunches(ctx, session.ID)
+	if err != nil {
+		return out, err
+	}
+	state, err := q.DescribeState(ctx, session.ID)
+	if err != nil && !db.IsMissing(err) {
+		return out, err
+	}
+	for _, l := range launches {
+		if l.SealedAt != nil {
+			out.Previous = &model.Process{
+				Launch: l.ID, Program: cmp.Or(l.Program, path.Base(session.Command.V[0])), StartedAt: l.CreatedAt, EndedAt: l.EndedAt, ExitCode: l.ExitCode,
+			}
+		}
+		switch l.ID {
+		case after:
+			out.State = nil
+		case state.LaunchID:
+			out.State = &model.StateTotals{Files: int(state.Files), UnpackedBytes: model.Size(state.UnpackedBytes)}
+		}
+	}
+	return out, nil
+}
+
+// ResumeLaunch adds to a session a launch in a kept workspace. A repeat changes nothing.
+func (s *Service) ResumeLaunch(ctx context.Context, who Actor, req wire.Resumption) (out wire.Resumed, err error) {
+	err = s.db.Write(ctx, func(q *db.Queries) error {
+		first, err := findOwnLaunch(ctx, q, who, req.Resumes)
+		switch {
+		case err != nil:
+			return err
+		case first.Launch.SealedAt == nil:
+			return model.Conflict.Errorf("the command of snapshot %s never started, so it has no workspace", first.Launch.ID)
+		case len(req.Snapshot) != len(first.Launch.ID) || model.Name(req.Snapshot).Check() != nil:
+			return model.Invalid.Errorf("a launch's id has %d letters and digits", len(first.Launch.ID))
+		}
+		launches, err := q.SessionLaunches(ctx, first.Session.ID)
+		if err != nil || slices.ContainsFunc(launches, func(l db.Launch) bool { return l.ID == req.Snapshot }) {
+			return err
+		}
+		if out, err = takeOver(ctx, q, first.Session, req.After); err != nil {
+			return err
+		}
+		launch := db.InsertLaunchParams{
+			ID: req.Snapshot, SessionID: first.Session.ID, CreatedAt: beganAt(req, launches), Resumes: first.Launch.ID, Program: programName(req.Program),
+		}
+		if req.At.IsZero() {
+			if err := s.requireIdle(ctx, q, who, launch.SessionID); err != nil {
+				return err
+			}
+		}
+		if err := q.InsertLaunch(ctx, launch); err != nil {
+			return err
+		}
+		if req.At.IsZero() {
+			s.running.attach(ctx, launch.ID)
+		}
+		return errors.Join(repeatRows(ctx, q, launch, req.Lost),
+			audit(ctx, q, who, "session.resume", first.Project, fmt.Sprintf("session %s, in the workspace of snapshot %s", launch.SessionID, launch.Resumes)))
+	})
+	return out, err
+}
+
+// beganAt trusts the client's clock only as far as it keeps a workspace's launches in their order.
+func beganAt(req wire.Resumption, launches []db.Launch) time.Time {
+	at := now()
+	if !req.At.IsZero() && req.At.Before(at) {
+		at = req.At.UTC()
+	}
+	for _, l := range launches {
+		if (l.ID == req.Resumes || l.ID == req.After) && !at.After(l.CreatedAt) {
+			at = l.CreatedAt.Add(time.Millisecond)
+		}
+	}
+	return at
+}
+
+// repeatRows gives a launch the rows of the one that it resumes, under new keys.
+func repeatRows(ctx context.Context, q *db.Queries, launch db.InsertLaunchParams, lost []model.Arrival) error {
+	rows, err := q.LaunchRows(ctx, launch.Resumes)
+	keys := map[model.ArchiveKey]model.ArchiveKey{}
+	for _, row := range rows {
+		keys[row.ArchiveKey] = model.NewID[model.ArchiveKey]()
+	}
+	for _, row := range rows {
+		if i := slices.IndexFunc(lost, func(a model.Arrival) bool { return a.Key == row.ArchiveKey }); i >= 0 {
+			row.Delivery, row.Reason = model.DeliveryFailed, model.Shorten(lost[i].Failure, model.MaxMessageSize)
+		}
+		row.LaunchID, row.ArchiveKey, row.PartOf = launch.ID, keys[row.ArchiveKey], keys[row.PartOf]
+		if err := q.InsertLaunchSource(ctx, db.InsertLaunchSourceParams(row)); err != nil {
+			return err
+		}
+	}
+	return err
+}

@@ -72,7 +72,11 @@ func (s *Service) session(who Actor, row db.ListSessionsRow) model.Session {
 }
 
 func (s *Service) findSession(ctx context.Context, who Actor, id model.SessionID) (db.ListSessionsRow, error) {
-	rows, err := s.db.ListSessions(ctx, db.ListSessionsParams{OrgID: who.org, IDFrom: id, IDTo: id + afterPrefix, Removed: true, MaxRows: 2})
+	return findSessionIn(ctx, s.db.Queries, who, id)
+}
+
+func findSessionIn(ctx context.Context, q *db.Queries, who Actor, id model.SessionID) (db.ListSessionsRow, error) {
+	rows, err := q.ListSessions(ctx, db.ListSessionsParams{OrgID: who.org, IDFrom: id, IDTo: id + afterPrefix, Removed: true, MaxRows: 2})
 	return only(rows, err, "session", id)
 }
 

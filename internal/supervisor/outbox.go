@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,6 +27,10 @@ type Record struct {
 	At     time.Time        `json:"at"`
 	Op     wire.OpName      `json:"op"`
 	Body   json.RawMessage  `json:"body"`
+	// Content follows the request, if that embeds a wire.Upload.
+	Content []byte `json:"content,omitempty"`
+	// Follows is set in the record that opens a launch: an earlier one, which the right server knows.
+	Follows model.SnapshotID `json:"follows,omitempty"`
 	// file is where it is kept.
 	file string
 }
@@ -36,8 +41,20 @@ func NewRecord[Req, Reply any](launch model.SnapshotID, op wire.Op[Req, Reply], 
 	return Record{Launch: launch, At: time.Now(), Op: op.Name, Body: body}
 }
 
-func (r Record) send(ctx context.Context, server *client.Client) error {
-	_, err := callTwice(ctx, server, wire.Op[json.RawMessage, json.RawMessage]{Name: r.Op}, r.Body)
+// NewUpload is NewRecord for a request that embeds a wire.Upload.
+func NewUpload[Req, Reply any, P wire.Uploading[Req]](launch model.SnapshotID, op wire.Op[Req, Reply], req Req) Record {
+	record := NewRecord(launch, op, req)
+	record.Content = P(&req).Attachment().Content
+	return record
+}
+
+func (r Record) send(ctx context.Context, server *client.Client) (err error) {
+	op := wire.Op[json.RawMessage, json.RawMessage]{Name: r.Op}
+	if len(r.Content) == 0 {
+		_, err = callTwice(ctx, server, op, r.Body)
+	} else if _, err = client.Send(ctx, server, op, r.Body, r.Content); errors.Is(err, wire.ErrCut) {
+		_, err = client.Send(ctx, server, op, r.Body, r.Content)
+	}
 	if err == nil && r.file != "" {
 		_ = os.Remove(r.file) // a repeat changes nothing
 	}
@@ -117,7 +134,7 @@ func (o Outbox) Flush(ctx context.Context, server *client.Client) error {
 		err, asked := blocked[record.Launch]
 		if !asked {
 			// The login may have changed, and a server that does not know the launch is not to see its records.
-			_, err = callTwice(ctx, server, wire.ShowSnapshot, wire.SnapshotRef{Snapshot: record.Launch})
+			_, err = callTwice(ctx, server, wire.ShowSnapshot, wire.SnapshotRef{Snapshot: cmp.Or(record.Follows, record.Launch)})
 			blocked[record.Launch] = err
 		}
 		if err == nil {

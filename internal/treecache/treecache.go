@@ -89,6 +89,19 @@ func (c Cache) reuse(e entry, holder string) bool {
 	return os.Chtimes(e.seal(), time.Time{}, time.Now()) == nil
 }
 
+// Intact reports whether a tree that Get returned is still as it was then.
+func (c Cache) Intact(tree string) bool {
+	sealed, _, err := entry(filepath.Dir(tree)).readSeal()
+	return err == nil && sealed.Stamp.Matches(tree)
+}
+
+// Release ends a holder's claim on a tree that Get returned.
+func (c Cache) Release(tree, holder string) {
+	if disk.Within(c.Dir, tree) {
+		_ = os.Remove(entry(filepath.Dir(tree)).holderLink(holder)) // at worst it stays for as long as the holder
+	}
+}
+
 func (c Cache) add(ctx context.Context, archive unpack.Archive, holder string) (string, error) {
 	e := entry(filepath.Join(c.Dir, archive.SHA256+"."+model.NewID[string]()))
 	err := c.locked(func() error { return e.hold(holder) })

@@ -31,10 +31,12 @@ var (
 type Upload struct {
 	Size    model.Size `json:"size,omitempty"`
 	Content []byte     `json:"-"`
+	// limit is that of an item, unless the request has its own.
+	limit model.Size
 }
 
 // UploadOf returns the upload of content.
-func UploadOf(content []byte) Upload { return Upload{model.Size(len(content)), content} }
+func UploadOf(content []byte) Upload { return Upload{Size: model.Size(len(content)), Content: content} }
 
 // Attachment returns the upload of a request that embeds one.
 func (u *Upload) Attachment() *Upload { return u }
@@ -47,7 +49,10 @@ type Uploading[Req any] interface {
 
 // Check refuses a size past the limit.
 func (u *Upload) Check() error {
-	if u.Size > model.MaxItemSize {
+	if u.limit > 0 && u.Size > u.limit {
+		return model.OverLimit.Errorf("this upload is over its limit of %s", u.limit)
+	}
+	if u.limit == 0 && u.Size > model.MaxItemSize {
 		return model.OverLimit.Errorf("an item holds at most %s, and this is more", model.MaxItemSize)
 	}
 	return nil

@@ -26,6 +26,9 @@ func (w *Workspace) Unsaved(ctx context.Context) (work []string) {
 	if info, err := os.Lstat(w.Path(RepoDir)); err == nil && info.IsDir() && slices.Contains(w.Made, RepoDir) {
 		work = worktree.Unpushed(ctx, w.Path(RepoDir))
 	}
+	if entries, _ := os.ReadDir(w.Path(asideDir)); len(entries) > 0 && slices.Contains(w.Made, asideDir) {
+		work = append(work, "the changed copies in "+asideDir)
+	}
 	for _, dir := range sourceDirs() {
 		entries, _ := os.ReadDir(w.Path(dir)) // it may have been deleted
 		for _, entry := range entries {

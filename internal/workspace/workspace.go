@@ -59,6 +59,10 @@ type record struct {
 	Sources map[string]disk.Stamp `json:"sources"`
 	// Mounted are the directories that the command sees in place of some of the Sources.
 	Mounted map[string]string `json:"mounted,omitempty"`
+	// Launched is nil until a launch is sealed with these Sources.
+	Launched *Launched `json:"launched,omitempty"`
+	// Last is the latest command that ran here.
+	Last model.Process `json:"last,omitzero"`
 }
 
 func (s Store) file(id model.SessionID, extension string) string {

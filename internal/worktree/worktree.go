@@ -76,6 +76,18 @@ func Create(ctx context.Context, dir string, repo model.RepoURL, branch string) 
 	return err
 }
 
+// Recreate is Create, but carries on with the branch if repo has it.
+func Recreate(ctx context.Context, dir string, repo model.RepoURL, branch string) error {
+	if err := Create(ctx, dir, repo, branch); err != nil {
+		return err
+	}
+	pushed, err := git(ctx, dir, "for-each-ref", "--count=1", "--format=%(refname)", "refs/remotes/*/"+branch)
+	if err == nil && pushed != "" {
+		_, err = git(ctx, dir, "checkout", "--quiet", "--track", "-B", branch, pushed)
+	}
+	return err
+}
+
 // Inspect reports how dir stands, and writes nothing in it. A directory that is no checkout has only a path.
 func Inspect(ctx context.Context, dir string) (model.Worktree, error) {
 	mark, err := status(ctx, dir, "normal")

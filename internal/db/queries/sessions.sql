@@ -1,8 +1,12 @@
 -- name: InsertSession :exec
-INSERT INTO sessions (id, org_id, project_id, account_id, command, created_at) VALUES (?, ?, ?, ?, ?, ?);
+INSERT INTO sessions (id, org_id, project_id, account_id, command, created_at, asked_pack, asked_no_pack, asked_handoff)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?);
 
 -- name: RemoveSession :exec
 UPDATE sessions SET removed = TRUE WHERE id = ?;
+
+-- name: ReviveSession :exec
+UPDATE sessions SET removed = FALSE WHERE id = ? AND removed;
 
 -- name: ListSessions :many
 SELECT sqlc.embed(sessions), projects.name AS project, accounts.name AS account, launches.id AS latest, launches.exit_code
@@ -18,7 +22,7 @@ WHERE sessions.org_id = @org_id
 ORDER BY sessions.created_at DESC LIMIT @max_rows;
 
 -- name: InsertLaunch :exec
-INSERT INTO launches (id, session_id, created_at, sealed_at) VALUES (?, ?, ?, ?);
+INSERT INTO launches (id, session_id, created_at, sealed_at, resumes, program) VALUES (?, ?, ?, ?, ?, ?);
 
 -- name: SealLaunch :exec
 UPDATE launches SET workspace = ?, note = ?, sealed_at = ? WHERE id = ?;
@@ -47,6 +51,9 @@ UPDATE launch_sources SET delivery = ?, reason = ? WHERE archive_key = ?;
 
 -- name: LaunchSources :many
 SELECT * FROM launch_sources WHERE launch_id = ? AND part_of = '' ORDER BY position;
+
+-- name: LaunchRows :many
+SELECT * FROM launch_sources WHERE launch_id = ? ORDER BY position;
 
 -- name: LaunchSourceByKey :one
 -- The row of an item is no archive: its revision is that of a whole source, of which the launch got a part.

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"mend/internal/launch"
+	"mend/internal/model"
+	"mend/internal/settings"
+)
+
+type sessionResumeCmd struct {
+	ID      model.SessionID `arg:"" help:"The session's id, or the start of it."`
+	Command []string        `arg:"" optional:"" help:"The command and its arguments, after --. By default it is the session's own, without its prompt."`
+
+	Fresh bool `help:"Replace the workspace's sources with today's selections. The worktree stays as it is."`
+	workspaceFlags
+}
+
+func (c *sessionResumeCmd) Validate() error {
+	if len(c.Command) > 0 && c.Command[0] == "" {
+		return errors.New("the command is empty")
+	}
+	return nil
+}
+
+func (c *sessionResumeCmd) Run(ctx context.Context, a *app) error {
+	saved, err := settings.Load()
+	if err != nil {
+		return err
+	}
+	launcher, err := launch.New(a.client(), a.Console)
+	if err != nil {
+		return err
+	}
+	req := launch.Resume{Request: c.request(), Session: c.ID, Fresh: c.Fresh, DefaultMounts: cmp.Or(saved.Mounts, model.MountsAuto)}
+	req.Command = c.Command
+	status, err := launcher.Resume(ctx, req)
+	if err != nil {
+		return launchFailure(a, err)
+	}
+	return exitStatus(status)
+}

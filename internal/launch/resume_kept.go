@@ -1,0 +1,123 @@
+package launch
+
+import (
+	"context"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"mend/internal/client"
+	"mend/internal/disk"
+	"mend/internal/model"
+	"mend/internal/mounts"
+	"mend/internal/supervisor"
+	"mend/internal/wire"
+	"mend/internal/workspace"
+)
+
+// reachTimeout is how long a server that does not answer can hold up a resume.
+const reachTimeout = 4 * time.Second
+
+// reach returns who the server takes the user for, once it has the records that wait for it.
+func (l *Launcher) reach(ctx context.Context) (model.Name, error) {
+	ask := func() (model.Name, error) {
+		ctx, cancel := context.WithTimeoutCause(ctx, reachTimeout, errSilent)
+		defer cancel()
+		me, err := client.Call(ctx, l.server, wire.Whoami, wire.None{})
+		if err != nil && ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+		return me.Name, err
+	}
+	began := time.Now()
+	me, err := ask()
+	if err != nil && time.Since(began) > reachTimeout+reachTimeout/20 {
+		// Only a person who types a passphrase outlasts the timeout, and they are not asked twice.
+		me, err = ask()
+	}
+	if err != nil {
+		return "", err
+	}
+	return me, l.outbox.Flush(ctx, l.server)
+}
+
+// reopenKept mounts the workspace's sources again, and opens the launch, or leaves that for when the server is back.
+func (l *launch) reopenKept(ctx context.Context) error {
+	req := wire.Resumption{Snapshot: l.plan.Snapshot, Resumes: l.resumes, Return: l.returning()}
+	for _, source := range l.plan.Sources {
+		if err := l.regain(ctx, source); ctx.Err() != nil {
+			return context.Cause(ctx)
+		} else if err != nil {
+			req.Lost = append(req.Lost, l.lose(source, err))
+		}
+	}
+	if l.offline {
+		req.At, l.previous = time.Now(), new(l.space.Last)
+		record := supervisor.NewRecord(l.plan.Snapshot, wire.ResumeLaunch, req)
+		record.Follows = l.resumes
+		l.opened = true
+		return l.outbox.Keep(record)
+	}
+	resumed, err := client.Call(ctx, l.server, wire.ResumeLaunch, req)
+	l.previous, l.state, l.opened = resumed.Previous, resumed.State, err == nil
+	return err
+}
+
+// regain makes sure of a source that had arrived. One that is gone, or was altered in the cache, is fetched as it was.
+func (l *launch) regain(ctx context.Context, source model.PlanSource) error {
+	i := slices.IndexFunc(l.note.Arrived, sameMount(source))
+	if i < 0 {
+		return nil
+	}
+	path, err := workspace.SourcePath(source.Revision)
+	if err != nil {
+		return err
+	}
+	tree, mounted := l.space.Mounted[path]
+	if _, err := os.Lstat(l.space.Path(path)); err == nil && (!mounted || tree == l.space.Path(path) || l.cache.Intact(tree)) {
+		if mounted {
+			l.view.ReadOnly = append(l.view.ReadOnly, mounts.Bind{From: tree, Path: path})
+		}
+		return nil
+	}
+	if l.offline {
+		return model.Unavailable.Errorf("its copy on this machine is gone or was altered, and the server cannot be reached")
+	}
+	if mounted {
+		l.cache.Release(tree, l.space.RecordFile())
+		if err := disk.Remove(l.space.Path(path)); err != nil {
+			return err
+		}
+	}
+	if _, err := l.deliver(ctx, source); err != nil {
+		return err
+	}
+	return l.space.Receive(source.Revision, path)
+}
+
+func sameMount(source model.PlanSource) func(model.Revision) bool {
+	return func(r model.Revision) bool { return r.Kind == source.Kind && r.Name == source.Name }
+}
+
+// lose leaves a source out of this launch only: the next one tries again.
+func (l *launch) lose(source model.PlanSource, cause error) model.Arrival {
+	l.note.Arrived = slices.DeleteFunc(slices.Clone(l.note.Arrived), sameMount(source))
+	l.note.LeftOut = append(l.note.LeftOut, model.LeftOut{Name: source.Name, Kind: source.Ref().Kind, Reason: oneLine(cause)})
+	if source.Kind == model.Pack {
+		l.note.Items = nil
+	}
+	return model.Arrival{Key: source.Key, Failure: oneLine(cause)}
+}
+
+// clearSources empties a workspace of what an earlier snapshot gave it.
+func (l *launch) clearSources() error {
+	for _, tree := range l.space.Mounted {
+		l.cache.Release(tree, l.space.RecordFile())
+	}
+	moved, err := l.space.ClearSources(l.plan.Snapshot)
+	for _, path := range slices.Sorted(maps.Keys(moved)) {
+		l.console.Warnf("the session had changed %s, so that copy is now at %s", path, moved[path])
+	}
+	return err
+}

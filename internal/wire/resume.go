@@ -1,0 +1,67 @@
+package wire
+
+import (
+	"time"
+
+	"mend/internal/model"
+)
+
+// Later launches of a session, and its provider state. All are for the session's person alone.
+var (
+	// ReopenLaunch is OpenLaunch for a session that exists: it plans today's selections.
+	ReopenLaunch = Op[Reopening, Resumed]{"launch.reopen"}
+	// ResumeLaunch opens a launch in a kept workspace. A repeat changes nothing.
+	ResumeLaunch = Op[Resumption, Resumed]{"launch.resume"}
+	// SaveState carries an Upload. That of a launch older than the saved one's changes nothing.
+	SaveState = Op[State, None]{"state.save"}
+	// FetchState sends the archive as data frames.
+	FetchState  = Op[SessionRef, None]{"state.fetch"}
+	ForgetState = Op[SessionRef, None]{"state.forget"}
+)
+
+// A Return is what either kind of later launch says of itself.
+type Return struct {
+	// Program is the base name of the command.
+	Program string `json:"program"`
+	// After is the latest launch of the workspace, if that is not a new one.
+	After model.SnapshotID `json:"after,omitempty"`
+}
+
+// A Reopening asks for a launch with a new snapshot.
+type Reopening struct {
+	Session model.SessionID `json:"session"`
+	Return
+}
+
+// A Resumption is a launch whose id the client chose, and which has what the snapshot that it Resumes has.
+type Resumption struct {
+	Snapshot model.SnapshotID `json:"snapshot"`
+	Resumes  model.SnapshotID `json:"resumes"`
+	Return
+	// Lost are the sources that the workspace no longer has, by their keys in that snapshot.
+	Lost []model.Arrival `json:"lost,omitempty"`
+	// At is set if the launch began without the server. It is then a fact, and is taken even while another runs.
+	At time.Time `json:"at,omitzero"`
+}
+
+// Resumed is what a later launch takes over.
+type Resumed struct {
+	// Plan is absent for a kept workspace.
+	Plan     model.Plan     `json:"plan,omitzero"`
+	Previous *model.Process `json:"previous,omitempty"`
+	// State is set if the server has one that is newer than the workspace's.
+	State *model.StateTotals `json:"state,omitempty"`
+}
+
+// A State is the harnesses' conversations when a launch ended. The upload is a gzipped tar.
+type State struct {
+	Snapshot model.SnapshotID `json:"snapshot"`
+	model.StateTotals
+	Upload
+}
+
+// Attachment returns the upload, under a limit of its own.
+func (s *State) Attachment() *Upload {
+	s.limit = model.MaxStateSize
+	return &s.Upload
+}
