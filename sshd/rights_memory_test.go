@@ -1,6 +1,29 @@
 package sshd
 
+import (
+	"mend/internal/memory"
+	"mend/internal/model"
+)
+
+// Nobody can name another's memory, so the others ask for their own and have none.
 var memoryArea = area{
-	rows:      []row{},
-	variables: map[string]func(*world) string{},
+	rows: []row{
+		{"memory.save", itsPerson, notFound, `{"snapshot":"$SNAPSHOT","id":"a","edits":[{"path":"claude/a.md","after":"eA=="}]}`},
+		{"memory.list", members, theirOwn, `{}`},
+		{"memory.clear", itsPerson, notFound, `{"project":"$REMEMBERED"}`},
+		{"content.cat", itsPerson, notFound, `{"kind":"memory","name":"memory","project":"$REMEMBERED","path":"claude/a.md"}`},
+		{"source.log", itsPerson, notFound, `{"kind":"memory","name":"memory","project":"$REMEMBERED"}`},
+
+		{"GET /settings/memory", members, theirOwn, "/settings/memory"},
+		{"GET /settings/memory/{name}", itsPerson, notFound, "/settings/memory/$REMEMBERED?path=claude/a.md"},
+		{"POST /settings/memory/{name}/remove", itsPerson, notFound, "/settings/memory/$REMEMBERED/remove path=claude/a.md"},
+	},
+	variables: map[string]func(*world) string{
+		"REMEMBERED": func(w *world) string {
+			project := model.NewID[model.Name]()
+			w.makeProject(project)
+			w.Remember(w.people[creator].Actor, project, memory.Files{"claude/a.md": confidential})
+			return string(project)
+		},
+	},
 }

@@ -1,5 +1,78 @@
 package webui
 
+import (
+	"strings"
+
+	"mend/internal/model"
+	"mend/internal/wire"
+)
+
+const memoriesPath = "/settings/memory"
+
 func (d *door) memoryRoutes() []route {
-	return []route{}
+	return []route{
+		{"GET /settings/memory", signedIn, d.listMemories, 0},
+		{"GET /settings/memory/{name}", signedIn, d.showMemory, 0},
+		{"POST /settings/memory/{name}/remove", signedIn, d.removeFromMemory, 0},
+	}
+}
+
+func memoryPath(project model.Name) string { return memoriesPath + "/" + string(project) }
+
+func (d *door) listMemories(v *visit) error {
+	memories, err := d.service.ListMemories(v.ctx(), v.who, wire.None{})
+	if err != nil {
+		return err
+	}
+	return v.render(memoriesPage(v, memories))
+}
+
+type memoryView struct {
+	project model.Name
+	listing model.Listing
+	// open is the file whose text is shown, if any.
+	open model.Path
+	text string
+}
+
+func (d *door) showMemory(v *visit) (err error) {
+	var view memoryView
+	if view.project, err = v.name(); err != nil {
+		return err
+	}
+	content, err := d.service.OpenContent(v.ctx(), v.who, wire.ContentRef{SourceRef: model.Memory.Of(view.project)})
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	if view.listing, err = content.Find(v.ctx(), "", ""); err != nil {
+		return err
+	}
+	if view.open, err = exactPath(v.query("path")); err != nil {
+		return err
+	}
+	if view.open != "" {
+		var text strings.Builder
+		if _, err := content.WriteFile(&text, view.open); err != nil {
+			return err
+		}
+		view.text = text.String()
+	}
+	return v.render(memoryPage(v, view))
+}
+
+func (d *door) removeFromMemory(v *visit) error {
+	project, err := v.name()
+	if err != nil {
+		return err
+	}
+	path, err := exactPath(v.r.PostForm.Get("path"))
+	if err != nil {
+		return err
+	}
+	outcome, err := d.service.DeletePath(v.ctx(), v.who, wire.SourcePath{SourceRef: model.Memory.Of(project), Path: path})
+	if err != nil {
+		return err
+	}
+	return v.done(memoryPath(project), "Removed %s. To undo this: mend memory restore %s %s", model.Shorten(string(path), model.MaxLineLength), project, outcome.Previous.Short())
 }

@@ -61,20 +61,26 @@ func (f logFlags) log(ctx context.Context, a *app, of wire.SourcePath) error {
 
 type folderRestoreCmd struct {
 	folderArg
+	restoreArgs
+}
+
+func (c folderRestoreCmd) Run(ctx context.Context, a *app) error { return c.restore(ctx, a, c.ref()) }
+
+type restoreArgs struct {
 	Rev     model.Rev     `arg:"" help:"The revision to bring back: a commit's id, or HEAD~N."`
 	Message model.Message `short:"m" placeholder:"MSG" help:"Say why, in the commit."`
 }
 
-func (c folderRestoreCmd) Run(ctx context.Context, a *app) error {
-	return report(ctx, a, wire.Restore, wire.RestoreRequest{SourceRef: c.ref(), Rev: c.Rev, Message: c.Message}, func(outcome model.Outcome) {
+func (c restoreArgs) restore(ctx context.Context, a *app, ref model.SourceRef) error {
+	return report(ctx, a, wire.Restore, wire.RestoreRequest{SourceRef: ref, Rev: c.Rev, Message: c.Message}, func(outcome model.Outcome) {
 		if !outcome.Committed {
-			a.Printf("Nothing changed: %s already holds the files of %s.", c.ref(), c.Rev)
+			a.Printf("Nothing changed: %s already holds the files of %s.", ref, c.Rev)
 			return
 		}
-		a.Printf("Restored %s to %s: %s, in commit %s.", c.ref(), c.Rev, outcome.Summary(), outcome.Commit.Short())
+		a.Printf("Restored %s to %s: %s, in commit %s.", ref, c.Rev, outcome.Summary(), outcome.Commit.Short())
 		if outcome.TooLarge {
-			a.Warnf("%s is too large to deliver: its %s, so sessions start without it", c.ref(), model.ReasonTooLarge())
+			a.Warnf("%s is too large to deliver: its %s, so sessions start without it", ref, model.ReasonTooLarge())
 		}
-		hintRestore(a, c.ref(), outcome)
+		hintRestore(a, ref, outcome)
 	})
 }

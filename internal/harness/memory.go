@@ -1,0 +1,47 @@
+package harness
+
+import (
+	"path"
+	"path/filepath"
+	"unicode/utf16"
+
+	"mend/internal/memory"
+	"mend/internal/model"
+)
+
+// maxSlug is where Claude Code cuts the name of a project's directory.
+const maxSlug = 200
+
+// MemoryPlaces returns where under a Home the harnesses keep what they learn in a worktree.
+func MemoryPlaces(worktree string) []memory.Place {
+	return []memory.Place{
+		{Name: "claude", Dir: claudeMemory(worktree), Own: []string{".consolidate-lock"}},
+		{Name: "codex", Dir: path.Join(codex.dir, "memories"), Own: []string{"phase2_workspace_diff.md"}},
+	}
+}
+
+func claudeMemory(worktree string) string {
+	var slug []byte
+	for _, unit := range utf16.Encode([]rune(worktree)) {
+		if 'a' <= unit && unit <= 'z' || 'A' <= unit && unit <= 'Z' || '0' <= unit && unit <= '9' {
+			slug = append(slug, byte(unit))
+		} else {
+			slug = append(slug, '-')
+		}
+	}
+	return path.Join(claude.dir, "projects", string(slug[:min(len(slug), maxSlug)]), "memory")
+}
+
+// PinMemory holds Claude Code to its place in MemoryPlaces, under the home as the command sees it. Left alone,
+// it names the place after the main checkout of a Git worktree, and adds a hash of its own to a long name.
+func (h Home) PinMemory(seen Home, worktree string) error {
+	file := h.path(claude, "settings.json")
+	settings, err := readObject(file)
+	if err == nil {
+		err = set(settings, "autoMemoryDirectory", filepath.Join(string(seen), claudeMemory(worktree)))
+	}
+	if err != nil {
+		return model.Invalid.Errorf("Claude Code may not find its memory: %v", err).WithHint("check that your own .claude/settings.json is valid")
+	}
+	return settings.write(file)
+}

@@ -1,0 +1,153 @@
+// Package memory carries what agents learned between a workspace and the store. A client uses [Lay], [Collect]
+// and [Edits], and the server [Files.Merge].
+package memory
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"mend/internal/model"
+)
+
+// Files is one memory: the text at each path.
+type Files map[model.Path]string
+
+// Paths returns the paths in order.
+func (f Files) Paths() []model.Path { return slices.Sorted(maps.Keys(f)) }
+
+// content is nil if there is no such file.
+func (f Files) content(at model.Path) []byte {
+	if text, ok := f[at]; ok {
+		return append([]byte{}, text...)
+	}
+	return nil
+}
+
+// put refuses what would take the memory past its limits.
+func (f Files) put(at model.Path, text string) error {
+	files, size := 1, len(text)
+	for other, text := range f {
+		if other != at {
+			files, size = files+1, size+len(text)
+		}
+	}
+	if files > model.MaxMemoryFiles || model.Size(size) > model.MaxMemorySize {
+		return model.OverLimit.Errorf("a memory holds at most %s and %s", model.Count(model.MaxMemoryFiles, "file"), model.MaxMemorySize)
+	}
+	f[at] = text
+	return nil
+}
+
+// CheckFile reports why a memory cannot hold this file.
+func CheckFile(at model.Path, content []byte) error {
+	if model.Size(len(content)) > model.MaxMemoryFileSize {
+		return model.OverLimit.Errorf("it is over the limit of %s", model.MaxMemoryFileSize)
+	}
+	if !utf8.Valid(content) || bytes.ContainsRune(content, 0) {
+		return model.Invalid.Errorf("it is not UTF-8 text")
+	}
+	return at.Check()
+}
+
+// Edits returns what turns one memory into another. Deletions come first, because they make room.
+func Edits(from, to Files) (edits []model.MemoryEdit) {
+	for _, at := range from.Paths() {
+		if _, kept := to[at]; !kept {
+			edits = append(edits, model.MemoryEdit{Path: at, Before: from.content(at)})
+		}
+	}
+	for _, at := range to.Paths() {
+		if text, had := from[at]; !had || text != to[at] {
+			edits = append(edits, model.MemoryEdit{Path: at, Before: from.content(at), After: to.content(at)})
+		}
+	}
+	return edits
+}
+
+// Merge applies a session's edits to a memory that others may have changed since. A file that one side edited
+// and the other deleted stays, as edited. It returns the files for which there was no room.
+func (f Files) Merge(edits []model.MemoryEdit) (left []model.Path) {
+	for _, edit := range edits {
+		stored, exists := f[edit.Path]
+		at, text := edit.Path, string(edit.After)
+		switch {
+		case edit.After == nil:
+			if edit.Before != nil && stored == string(edit.Before) {
+				delete(f, at)
+			}
+			continue
+		case !exists:
+			at = f.vacancy(at)
+		default:
+			if merged := mergeLines(string(edit.Before), stored, text); model.Size(len(merged)) <= model.MaxMemoryFileSize {
+				text = merged
+			} else {
+				at = f.vacancy(at)
+			}
+		}
+		if at.Check() != nil || f.put(at, text) != nil {
+			left = append(left, edit.Path)
+		}
+	}
+	return left
+}
+
+// vacancy returns want if a new file can go there. Otherwise it numbers the name that is taken: notes-2.md.
+func (f Files) vacancy(want model.Path) model.Path {
+	var at model.Path
+	names := strings.Split(string(want), "/")
+	for i, name := range names {
+		dir, ext := at, path.Ext(name)
+		at = dir.Join(name)
+		for n := 2; f.has(at) || i == len(names)-1 && f.hasDir(at); n++ {
+			at = dir.Join(fmt.Sprintf("%s-%d%s", strings.TrimSuffix(name, ext), n, ext))
+		}
+	}
+	return at
+}
+
+func (f Files) has(at model.Path) bool {
+	_, ok := f[at]
+	return ok
+}
+
+func (f Files) hasDir(dir model.Path) bool {
+	for at := range f {
+		if at.Within(dir) {
+			return true
+		}
+	}
+	return false
+}
+
+// WithoutPurged is for the edits of a session that began before a purge. It takes out of them each line that
+// the session was given and the memory no longer holds, wherever the agent has moved it.
+func (f Files) WithoutPurged(edits []model.MemoryEdit) (kept []model.MemoryEdit) {
+	gone := map[string]bool{}
+	for _, edit := range edits {
+		for _, line := range split(string(edit.Before)) {
+			gone[line] = strings.TrimSpace(line) != ""
+		}
+	}
+	for _, text := range f {
+		for _, line := range split(text) {
+			delete(gone, line)
+		}
+	}
+	isGone := func(line string) bool { return gone[line] }
+	for _, edit := range edits {
+		if lines := split(string(edit.After)); slices.ContainsFunc(lines, isGone) {
+			edit.After = append([]byte{}, join(slices.DeleteFunc(lines, isGone))...)
+			if len(bytes.TrimSpace(edit.After)) == 0 {
+				continue
+			}
+		}
+		kept = append(kept, edit)
+	}
+	return kept
+}

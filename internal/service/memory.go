@@ -1,0 +1,150 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+
+	"mend/gitstore"
+	"mend/gitstore/object"
+	"mend/internal/db"
+	"mend/internal/memory"
+	"mend/internal/model"
+	"mend/internal/wire"
+)
+
+// ListMemories returns the caller's memories, with those that hold only history.
+func (s *Service) ListMemories(ctx context.Context, who Actor, _ wire.None) ([]model.ProjectMemory, error) {
+	projects, err := s.db.ListProjects(ctx, who.org)
+	if err != nil {
+		return nil, err
+	}
+	memories := []model.ProjectMemory{}
+	for _, p := range projects {
+		src, err := s.ShowSource(ctx, who, model.Memory.Of(p.Project.Name))
+		if model.KindOf(err) == model.NotFound {
+			continue
+		} else if err != nil {
+			src.Problem = s.Explain(ctx, "memory.list", err).Message
+		}
+		memories = append(memories, model.ProjectMemory{Project: p.Project.Name, Files: src.Files, Bytes: src.Bytes, UpdatedAt: src.UpdatedAt, Problem: src.Problem})
+	}
+	return memories, nil
+}
+
+// ClearMemory commits the removal of every file. History keeps them.
+func (s *Service) ClearMemory(ctx context.Context, who Actor, req wire.ProjectRef) (model.Outcome, error) {
+	return s.edit(ctx, who, model.Memory.Of(req.Project), requireEditable, func(stage *gitstore.Stage) change {
+		return change{verb: "delete", summary: "Delete every file", tree: func(gitstore.Step) (object.ID, error) { return stage.PutTree(nil), nil }}
+	})
+}
+
+// SaveMemory merges what a launch's agent learned into its person's memory. A repeat changes nothing.
+func (s *Service) SaveMemory(ctx context.Context, who Actor, req wire.MemorySave) (wire.None, error) {
+	row, err := findOwnLaunch(ctx, s.db.Queries, who, req.Snapshot)
+	if err != nil {
+		return wire.None{}, err
+	}
+	if err := checkMemorySave(req); err != nil {
+		return wire.None{}, err
+	}
+	// The name may have passed to another project.
+	if p, err := findProject(ctx, s.db.Queries, who, row.Project); err != nil && model.KindOf(err) != model.NotFound {
+		return wire.None{}, err
+	} else if p.Project.ID != row.Session.ProjectID {
+		return wire.None{}, model.Conflict.Errorf("project %q was removed, and its memory with it", row.Project)
+	}
+	if err = s.mergeMemory(ctx, who, row, req); model.KindOf(err) == model.Conflict {
+		// Another session made the memory first, or a purge came between.
+		err = s.mergeMemory(ctx, who, row, req)
+	}
+	return wire.None{}, err
+}
+
+func checkMemorySave(req wire.MemorySave) error {
+	if len(req.Edits) == 0 || len(req.Edits) > 2*model.MaxMemoryFiles {
+		return model.Invalid.Errorf("a save makes from 1 to %s", model.Count(2*model.MaxMemoryFiles, "edit"))
+	}
+	for _, edit := range req.Edits {
+		if err := memory.CheckFile(edit.Path, edit.After); err != nil {
+			return model.KindOf(err).Errorf("cannot save %q: %v", model.Shorten(string(edit.Path), model.MaxLineLength), err)
+		}
+	}
+	return req.ID.Check()
+}
+
+func (s *Service) mergeMemory(ctx context.Context, who Actor, launch db.FindLaunchesRow, req wire.MemorySave) error {
+	src, err := s.findOrPrepare(ctx, who, model.Memory.Of(launch.Project), "change")
+	if err != nil {
+		return err
+	}
+	defer s.abandonIfPending(ctx, src)
+	stage, err := src.repo.Begin()
+	if err != nil {
+		return err
+	}
+	defer stage.Close()
+	var left []model.Path
+	_, _, err = s.commit(ctx, who, src, stage, change{
+		verb: "save", summary: fmt.Sprintf("Save from session %s", launch.Session.ID),
+		tree: func(head gitstore.Step) (tree object.ID, err error) {
+			if saves, err := s.db.CountMemorySaves(ctx, launch.Launch.ID, req.ID); err != nil || saves > 0 {
+				return head.Tree, err
+			}
+			tree, left, err = mergedMemory(stage, head, req)
+			return tree, err
+		},
+		also: func(q *db.Queries) error { return q.InsertMemorySave(ctx, launch.Launch.ID, req.ID) },
+	})
+	if err == nil && len(left) > 0 {
+		return model.OverLimit.Errorf("%s has no room for %s, such as %q; the rest was saved", src.Ref(), model.Count(len(left), "file"), left[0]).
+			WithHint("mend memory ls %s", launch.Project)
+	}
+	return err
+}
+
+// purgedSince reports whether the history begins with a purge that came after a commit.
+func purgedSince(reader *gitstore.Reader, commit object.ID) (purged bool) {
+	for step := range reader.History(reader.Head()) {
+		if step.ID == commit {
+			return false
+		}
+		purged = model.Action(trailer(step.Message, actionTrailer)) == verb("purge").on(model.Memory)
+	}
+	return purged
+}
+
+// mergedMemory returns the tree that a save makes of the head, and the files for which it has no room.
+func mergedMemory(stage *gitstore.Stage, head gitstore.Step, req wire.MemorySave) (tree object.ID, left []model.Path, err error) {
+	stored := memory.Files{}
+	err = stage.Walk(head.Tree, "", func(at model.Path, node object.Node) error {
+		if node.IsDir() {
+			return nil
+		}
+		content, err := stage.Blob(node.ID)
+		stored[at] = string(content)
+		return err
+	})
+	if err != nil {
+		return tree, nil, err
+	}
+	merged, edits := maps.Clone(stored), req.Edits
+	if purgedSince(stage.Reader, req.Given) {
+		edits = stored.WithoutPurged(edits)
+	}
+	left = merged.Merge(edits)
+	var patch gitstore.Patch
+	for _, edit := range memory.Edits(stored, merged) {
+		var file object.Node
+		if edit.After != nil {
+			file.Mode = object.ModeFile
+			file.ID, err = stage.PutBlob(edit.After)
+		}
+		if err := errors.Join(err, patch.Set(edit.Path, file)); err != nil {
+			return tree, nil, err
+		}
+	}
+	tree, err = stage.Apply(head.Tree, &patch)
+	return tree, left, err
+}

@@ -1,0 +1,23 @@
+package wire
+
+import (
+	"mend/gitstore/object"
+	"mend/internal/model"
+)
+
+// What only memories need. The operations on a source's files and history take them too.
+var (
+	SaveMemory   = Op[MemorySave, None]{"memory.save"}
+	ListMemories = Op[None, []model.ProjectMemory]{"memory.list"}
+	ClearMemory  = Op[ProjectRef, model.Outcome]{"memory.clear"}
+)
+
+// A MemorySave is some or all of what changed in the memory of one workspace.
+type MemorySave struct {
+	Snapshot model.SnapshotID `json:"snapshot"`
+	// ID is the client's own, and the same in a repeat.
+	ID model.Name `json:"id"`
+	// Given is the commit that the workspace's memory began as, if there was one.
+	Given object.ID          `json:"given"`
+	Edits []model.MemoryEdit `json:"edits"`
+}
