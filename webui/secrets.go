@@ -1,15 +1,92 @@
 package webui
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/a-h/templ"
 
 	"mend/internal/model"
+	"mend/internal/wire"
 )
 
+const (
+	secretsPath = "/settings/secrets"
+	// maxVariableForm has room for the longest value, were it all line breaks, which a form sends as six bytes.
+	maxVariableForm = 7 * int64(model.MaxVariableSize)
+)
+
+func variablesPath(project model.Name) string { return setupPath(project) + "/variables" }
+
 func (d *door) secretRoutes() []route {
-	return []route{}
+	return []route{
+		{"POST /projects/{name}/variables", signedIn, submit(d.setVariable, d.showSetup), maxVariableForm},
+		{"POST /projects/{name}/variables/remove", signedIn, submit(d.removeVariable, d.showSetup), 0},
+		{"GET /settings/secrets", signedIn, d.showSecrets, 0},
+		{"POST /settings/secrets", signedIn, submit(d.connectProvider, d.showSecrets), 0},
+		{"POST /settings/secrets/remove", signedIn, submit(d.removePersonalSecret, d.showSecrets), 0},
+	}
+}
+
+func postedSetting(v *visit) model.SettingRef {
+	return model.SettingRef{Kind: model.SettingKind(v.form("kind")), Name: model.SettingName(v.form("setting"))}
 }
 
 func (d *door) variablesSetup(v *visit, project model.Project) (templ.Component, error) {
-	return templ.NopComponent, nil
+	settings, err := d.service.ListSettings(v.ctx(), v.who, wire.SettingsOf{Project: project.Name})
+	return variablesSection(v, project, settings), err
+}
+
+func (d *door) setVariable(v *visit) error {
+	project, err := v.name()
+	if err != nil {
+		return err
+	}
+	value := strings.TrimSuffix(strings.ReplaceAll(v.r.PostForm.Get("value"), "\r\n", "\n"), "\n")
+	return d.putSetting(v, project, value, setupPath(project))
+}
+
+func (d *door) connectProvider(v *visit) error {
+	return d.putSetting(v, "", v.form("value"), secretsPath)
+}
+
+func (d *door) putSetting(v *visit, project model.Name, value, back string) error {
+	stored, err := d.service.PutSettings(v.ctx(), v.who, wire.NewSettings{
+		SettingsOf: wire.SettingsOf{Project: project}, Settings: []model.SettingValue{{SettingRef: postedSetting(v), Value: []byte(value)}},
+	})
+	if err != nil {
+		return err
+	}
+	return v.done(back, "Stored %s. Sessions launched from now on get it.", stored[0].SettingRef)
+}
+
+func (d *door) removeVariable(v *visit) error {
+	project, err := v.name()
+	if err != nil {
+		return err
+	}
+	return d.removeSetting(v, project, setupPath(project))
+}
+
+func (d *door) removePersonalSecret(v *visit) error { return d.removeSetting(v, "", secretsPath) }
+
+func (d *door) removeSetting(v *visit, project model.Name, back string) error {
+	removed, err := d.service.RemoveSettings(v.ctx(), v.who, wire.SettingRefs{
+		SettingsOf: wire.SettingsOf{Project: project}, Settings: []model.SettingRef{postedSetting(v)},
+	})
+	if err != nil {
+		return err
+	}
+	return v.done(back, "Removed %s. Running sessions keep it.", removed[0].SettingRef)
+}
+
+func (d *door) showSecrets(v *visit) error {
+	settings, err := d.service.ListSettings(v.ctx(), v.who, wire.SettingsOf{})
+	if err != nil {
+		return err
+	}
+	only := func(kind model.SettingKind) []model.Setting {
+		return slices.DeleteFunc(slices.Clone(settings), func(s model.Setting) bool { return s.Kind != kind })
+	}
+	return v.render(secretsPage(v, only(model.Connection), only(model.SecretFile)))
 }

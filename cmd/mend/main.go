@@ -115,6 +115,12 @@ func usageError(err error) error {
 	case command == "git-access token --help" && strings.HasPrefix(err.Error(), "unexpected argument"):
 		// The argument is likely the token, which is not to be repeated.
 		return model.Invalid.Errorf("the token is read from stdin, and never from the command line").WithHint("mend git-access token HOST < FILE")
+	case command == "env set --help":
+		// What kong would repeat may be a secret.
+		return model.Invalid.Errorf("these arguments are not understood").WithHint(envSetUsage)
+	case len(words) == 3 && words[0] == "connect" && words[1] != "rm" && words[1] != "list", command == "connect --help":
+		return model.Invalid.Errorf("name a provider; its token is read from stdin or a prompt, and never from the command line").
+			WithHint("mend connect claude|codex|github")
 	default:
 		return model.Invalid.Errorf("%v", err).WithHint("mend %s", command)
 	}

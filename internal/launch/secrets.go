@@ -1,15 +1,130 @@
 package launch
 
-import "context"
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"mend/internal/client"
+	"mend/internal/harness"
+	"mend/internal/model"
+	"mend/internal/secretfile"
+	"mend/internal/wire"
+	"mend/internal/workspace"
+)
 
 // given is what one launch has of variables, secrets and logins.
 type given struct {
 	// env goes into the command's environment.
-	env []string
+	env    []string
+	logins []model.SettingName
+}
+
+func (l *launch) secretHome() secretfile.Home {
+	return secretfile.Home{Root: l.space.Root, Worktree: l.space.Worktree, Dir: workspace.HarnessDir, List: workspace.OwnDir + "/secret-files"}
 }
 
 // laySecrets fetches variables, secrets and logins, and writes those that are files. An error stops the launch.
-func (l *launch) laySecrets(ctx context.Context) error { return nil }
+func (l *launch) laySecrets(ctx context.Context) error {
+	l.removeSecrets() // those of a supervisor that was killed
+	fetch := l.fetchFirst
+	if l.kept {
+		fetch = l.fetchAgain
+	}
+	settings, err := fetch(ctx)
+	if err != nil {
+		return err
+	}
+	for _, setting := range settings {
+		if err := l.give(setting); err != nil {
+			l.console.Warnf("%s is left out: %v", setting, err)
+		}
+	}
+	program := model.SettingName(filepath.Base(l.Command[0]))
+	if !l.offline && !slices.Contains(l.given.logins, program) && harness.Home(l.space.Path(workspace.HarnessDir)).LacksLogin(program) {
+		l.console.Infof("Mend has no login of yours for %s, so it may ask you to sign in", program)
+		l.console.Hintf("to start every session signed in: mend connect %s", program)
+	}
+	return checkEnvironmentSize(l.Project, slices.Concat(l.Command, l.environment()))
+}
+
+// fetchSettings fails only for a value that cannot be unsealed.
+func (l *launch) fetchSettings(ctx context.Context, kept *[]model.SettingRef) ([]model.SettingValue, error) {
+	got, err := client.Call(ctx, l.server, wire.OpenSettings, wire.SettingsWanted{
+		Snapshot: l.plan.Snapshot, Files: l.Home == model.HomePrivate, Kept: kept,
+		Logins: slices.DeleteFunc(model.Providers(), func(provider model.SettingName) bool { return harness.OwnLogin(provider) != "" }),
+	})
+	if model.KindOf(err) == model.Damaged || ctx.Err() != nil {
+		return nil, err
+	} else if err != nil {
+		l.console.Warnf("the session gets no variables, secrets or logins from the server: %v", err)
+	}
+	if len(got.New) > 0 {
+		l.console.Infof("new to you in the environment of %s: %s", l.Project, model.And(got.New))
+	}
+	files := 0
+	for _, ref := range got.Unwanted {
+		if ref.Kind == model.SecretFile {
+			files++
+		} else {
+			l.console.Infof("your own $%s is used in place of your connected %s login", harness.OwnLogin(ref.Name), ref.Name)
+		}
+	}
+	if files > 0 {
+		l.console.Infof("%s not delivered: only --home private gets them", model.Count(files, "secret file"))
+	}
+	return got.Settings, nil
+}
+
+// give checks a setting again, because it is this machine that a bad name would harm.
+func (l *launch) give(setting model.SettingValue) error {
+	if err := setting.Check(); err != nil {
+		return err
+	}
+	value := string(setting.Value)
+	switch setting.Kind {
+	case model.SecretFile:
+		if l.Home != model.HomePrivate {
+			return model.Invalid.Errorf("the home is not private")
+		}
+		l.secrets.AddFile(value)
+		return l.secretHome().Lend(model.Path(setting.Name), setting.Value)
+	case model.Connection:
+		l.secrets.Add(value)
+		return l.signIn(setting.Name, value)
+	case model.Secret:
+		l.secrets.Add(value)
+	case model.Variable:
+	}
+	l.given.env = append(l.given.env, string(setting.Name)+"="+value)
+	return nil
+}
+
+func (l *launch) signIn(provider model.SettingName, token string) error {
+	login := harness.LoginFor(provider, token)
+	if login.File != "" {
+		if err := l.secretHome().Lend(login.File, login.Content); err != nil {
+			return err
+		}
+	}
+	l.given.env, l.given.logins = append(l.given.env, login.Env...), append(l.given.logins, provider)
+	if err := harness.Home(l.space.Path(workspace.HarnessDir)).AnswerFirstRun(provider, token, l.space.Worktree); err != nil {
+		l.console.Warnf("%s may ask its first-run questions: %v", provider, err)
+	}
+	return nil
+}
 
 // removeSecrets deletes what laySecrets wrote.
-func (l *launch) removeSecrets() {}
+func (l *launch) removeSecrets() {
+	if l.space == nil {
+		return
+	}
+	err := l.secretHome().TakeBack()
+	if err == nil && slices.Contains(l.given.logins, model.ProviderClaude) {
+		err = harness.Home(l.space.Path(workspace.HarnessDir)).ForgetApprovals()
+	}
+	if err != nil {
+		l.console.Warn(fmt.Errorf("a secret may remain in %s: %w", l.space.Path(workspace.HarnessDir), err))
+	}
+}

@@ -1,4 +1,157 @@
 package model
 
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+// The limits of settings. A project's variables and secrets count together.
+const (
+	MaxVariables           = 256
+	MaxVariableName        = 128
+	MaxVariableSize   Size = 32 << 10
+	MaxEnvFileSize    Size = 1 << 20
+	MaxSecretFiles         = 64
+	MaxSecretFileSize Size = 256 << 10
+)
+
+// A SettingKind says whose a setting is, and how it reaches a session.
+type SettingKind string
+
+// A project has variables and secrets, and a person has files and logins.
+const (
+	Variable   SettingKind = "variable"
+	Secret     SettingKind = "secret"
+	SecretFile SettingKind = "file"
+	Connection SettingKind = "login"
+)
+
+// OfProject reports whether a project holds this kind, for its sessions' environment.
+func (k SettingKind) OfProject() bool { return k == Variable || k == Secret }
+
+// MaxSize is the limit of a value.
+func (k SettingKind) MaxSize() Size {
+	switch k {
+	case SecretFile:
+		return MaxSecretFileSize
+	case Connection:
+		return MaxTokenSize
+	default:
+		return MaxVariableSize
+	}
+}
+
+// A SettingName is a variable's name, a file's path from the home, or a provider.
+type SettingName string
+
+// The providers that a person can connect.
+const (
+	ProviderClaude SettingName = "claude"
+	ProviderCodex  SettingName = "codex"
+	ProviderGitHub SettingName = "github"
+)
+
+// Providers lists them.
+func Providers() []SettingName { return []SettingName{ProviderClaude, ProviderCodex, ProviderGitHub} }
+
+// A SettingRef names one setting of a project or a person.
+type SettingRef struct {
+	Kind SettingKind `json:"kind"`
+	Name SettingName `json:"name"`
+}
+
+func (r SettingRef) String() string {
+	if r.Kind == SecretFile {
+		return "secret file ~/" + string(r.Name)
+	}
+	return string(r.Kind) + " " + string(r.Name)
+}
+
+// Check reports why no setting can have this name.
+func (r SettingRef) Check() error {
+	switch r.Kind {
+	case Variable, Secret:
+		return checkVariableName(string(r.Name))
+	case SecretFile:
+		return checkSecretPath(Path(r.Name))
+	case Connection:
+		if !slices.Contains(Providers(), r.Name) {
+			return Invalid.Errorf("the providers are %s", And(Providers()))
+		}
+		return nil
+	default:
+		return Invalid.Errorf("a setting is a variable, a secret, a file or a login")
+	}
+}
+
+func checkSecretPath(p Path) error {
+	if p == "" || strings.HasPrefix(string(p), "/") || p.Within("..") {
+		return Invalid.Errorf("a secret file needs a path inside the home").WithHint("mend secrets add FILE --as .aws/credentials")
+	}
+	for _, saved := range []Path{".claude/projects", ".codex/memories", ".codex/sessions", ".pi/agent/sessions"} {
+		if Path(strings.ToLower(string(p))).Within(saved) {
+			return Invalid.Errorf("a secret file cannot go in ~/%s, which is saved when a session ends", saved)
+		}
+	}
+	return p.Check()
+}
+
+// A Setting is what a listing says of one.
+type Setting struct {
+	SettingRef
+	// Value is there only for a Variable, and not if it is Damaged.
+	Value     *string   `json:"value,omitempty"`
+	Damaged   bool      `json:"damaged,omitempty"`
+	UpdatedAt time.Time `json:"updated_at"`
+}
+
+// A SettingValue is a setting on its way to the server or to a launch. It prints as its SettingRef.
+type SettingValue struct {
+	SettingRef
+	Value []byte `json:"value"`
+}
+
+// Check reports why the setting cannot be stored or delivered, and never repeats its value.
+func (s SettingValue) Check() error {
+	switch err := s.SettingRef.Check(); {
+	case err != nil:
+		return err
+	case Size(len(s.Value)) > s.Kind.MaxSize():
+		return OverLimit.Errorf("%s is over the limit of %s", s, s.Kind.MaxSize())
+	case s.Kind == SecretFile:
+		return nil
+	case !utf8.Valid(s.Value) || bytes.IndexByte(s.Value, 0) >= 0:
+		return Invalid.Errorf("%s must be UTF-8 text, without NUL bytes", s)
+	case s.Kind != Connection:
+		return nil
+	case len(s.Value) == 0:
+		return Invalid.Errorf("the token is empty")
+	case s.Value[0] == '{':
+		return Invalid.Errorf("this is a login file, whose copies would sign each other out").WithHint("use an API key or a long-lived token")
+	case bytes.ContainsFunc(s.Value, func(r rune) bool { return r <= ' ' || r > '~' }):
+		return Invalid.Errorf("a token is one word of ASCII, and this is not").WithHint("give the token alone, with no line break in it")
+	}
+	return nil
+}
+
 // SettingsReceived says which variables, secrets and logins a launch was given, and never their values.
-type SettingsReceived struct{}
+type SettingsReceived struct {
+	Variables []SettingName `json:"variables,omitempty"`
+	Secrets   []SettingName `json:"secrets,omitempty"`
+	// Files and Logins are named only to the launch's person. Personal tells anyone that there were some.
+	Files    []SettingName `json:"files,omitempty"`
+	Logins   []SettingName `json:"logins,omitempty"`
+	Personal bool          `json:"personal,omitempty"`
+}
+
+// Rows returns a label and a text for each kind that was given.
+func (r SettingsReceived) Rows() [][]string {
+	rows := [][]string{{"Variables", And(r.Variables)}, {"Secrets", And(r.Secrets)}, {"Secret files", And(r.Files)}, {"Logins", And(r.Logins)}}
+	if r.Personal && len(r.Files)+len(r.Logins) == 0 {
+		rows = append(rows, []string{"Personal", "logins or secret files, which only their person sees"})
+	}
+	return slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" })
+}

@@ -25,9 +25,26 @@ var secretName = sync.OnceValue(func() *regexp.Regexp {
 
 // SecretName reports whether a variable's name suggests that its value is a secret, and not where to find one.
 func SecretName(name string) bool {
-	name = strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(name))
+	name = strings.ToUpper(strings.ReplaceAll(strings.ReplaceAll(name, "-", "_"), ".", "_"))
 	last := name[strings.LastIndex(name, "_")+1:]
 	return secretName().MatchString(name) && !slices.Contains([]string{"FILE", "PATH", "DIR", "SOCK"}, last)
+}
+
+// urlPassword also finds one that is not escaped as url.Parse demands.
+var urlPassword = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^\s:/@]*:([^\s/]+)@`) })
+
+// passwordsIn returns those of the URLs in text, as written and decoded.
+func passwordsIn(text string) (passwords []string) {
+	for _, match := range urlPassword().FindAllStringSubmatch(text, -1) {
+		decoded, _ := url.PathUnescape(match[1]) // Add passes over an empty one
+		passwords = append(passwords, match[1], decoded)
+	}
+	return passwords
+}
+
+// LooksSecret reports whether a variable has a SecretName, or holds a private key or a URL with a password.
+func LooksSecret(name, value string) bool {
+	return SecretName(name) || len(passwordsIn(value)) > 0 || strings.Contains(value, "PRIVATE KEY-----")
 }
 
 // Secrets is a set of values, which starts empty. It is safe for concurrent use.
@@ -43,11 +60,20 @@ func (s *Secrets) AddEnv(env []string) {
 		if SecretName(name) {
 			s.Add(value)
 		}
-		if address, err := url.Parse(value); err == nil {
-			password, _ := address.User.Password()
-			s.Add(password)
+		s.Add(passwordsIn(value)...)
+	}
+}
+
+// AddFile adds a file's content, and each word that follows a SecretName in it, whatever its format.
+func (s *Secrets) AddFile(content string) {
+	values := append(passwordsIn(content), content)
+	words := strings.FieldsFunc(content, func(r rune) bool { return strings.ContainsRune(" \t\r\n=:,\"'", r) })
+	for i := 1; i < len(words); i++ {
+		if SecretName(words[i-1]) {
+			values = append(values, words[i])
 		}
 	}
+	s.Add(values...)
 }
 
 // Add adds values, each also as it reads inside a JSON string, a URL and a shell's single quotes.

@@ -1,0 +1,48 @@
+package wire
+
+import "mend/internal/model"
+
+// Settings: a project's variables and secrets or, where no project is named, the caller's secret files and logins.
+var (
+	// PutSettings stores all or none. A name that is a secret stays one until it is removed.
+	PutSettings    = Op[NewSettings, []model.Setting]{"setting.put"}
+	ListSettings   = Op[SettingsOf, []model.Setting]{"setting.list"}
+	RemoveSettings = Op[SettingRefs, []model.Setting]{"setting.remove"}
+	// OpenSettings is the only operation that returns secret values. A supervisor must not relay it.
+	OpenSettings = Op[SettingsWanted, SettingsGiven]{"launch.settings"}
+)
+
+// SettingsOf names a project or, with none, the caller.
+type SettingsOf struct {
+	Project model.Name `json:"project,omitempty"`
+}
+
+// NewSettings adds settings, or replaces those of the same names.
+type NewSettings struct {
+	SettingsOf
+	Settings []model.SettingValue `json:"settings"`
+}
+
+// SettingRefs picks settings. A variable's name also picks a secret.
+type SettingRefs struct {
+	SettingsOf
+	Settings []model.SettingRef `json:"settings"`
+}
+
+// SettingsWanted says what an unsealed launch can take.
+type SettingsWanted struct {
+	Snapshot model.SnapshotID    `json:"snapshot"`
+	Files    bool                `json:"files,omitempty"`
+	Logins   []model.SettingName `json:"logins,omitempty"`
+	// Kept are the secrets and files that a resumed workspace started with. It gets no others, and has its variables.
+	Kept *[]model.SettingRef `json:"kept,omitempty"`
+}
+
+// SettingsGiven is what a launch gets.
+type SettingsGiven struct {
+	Settings []model.SettingValue `json:"settings"`
+	// New are the variables and secrets that no earlier launch of this project gave this person.
+	New []model.SettingName `json:"new,omitempty"`
+	// Unwanted are the files and logins that the launch did not ask for.
+	Unwanted []model.SettingRef `json:"unwanted,omitempty"`
+}
