@@ -13,7 +13,6 @@ func (s subsystem) resumeRoutes() []wire.Route {
 		call(s, wire.ResumeLaunch, s.service.ResumeLaunch),
 		upload(s, wire.SaveState, s.service.SaveState),
 		stream(s, wire.FetchState, s.fetchState),
-		call(s, wire.ForgetState, s.service.ForgetState),
 	}
 }
 

@@ -20,7 +20,7 @@ type sessionCmd struct {
 	Plan   sessionPlanCmd   `cmd:"" help:"Print a project's plan as JSON, for another executor."`
 	List   sessionListCmd   `cmd:"" help:"List sessions, newest first."`
 	Show   sessionShowCmd   `cmd:"" help:"Show a session, and what it received."`
-	Rm     sessionRmCmd     `cmd:"" help:"Delete a session's workspace. Its snapshots stay."`
+	Rm     sessionRmCmd     `cmd:"" help:"Delete a session's workspace and its saved conversation. Its snapshots stay."`
 	Enter  sessionEnterCmd  `cmd:"" hidden:""`
 }
 
@@ -121,10 +121,10 @@ func (c *sessionShowCmd) Run(ctx context.Context, a *app) error {
 }
 
 type sessionRmCmd struct {
-	ID     model.SessionID `arg:"" optional:"" help:"The session's id, or the start of it."`
-	Ended  bool            `help:"Remove all your ended sessions on this machine."`
-	Forget bool            `help:"Also delete the conversations that the server keeps for a resume."`
-	Yes    bool            `short:"y" help:"Do not ask, even if unpushed work is lost."`
+	ID               model.SessionID `arg:"" optional:"" help:"The session's id, or the start of it."`
+	Ended            bool            `help:"Remove all your ended sessions on this machine."`
+	KeepConversation bool            `help:"Leave the saved conversation on the server, for a later resume."`
+	Yes              bool            `short:"y" help:"Do not ask, even if unpushed work is lost."`
 }
 
 func (c *sessionRmCmd) Validate() error {
@@ -145,19 +145,11 @@ func (c *sessionRmCmd) Run(ctx context.Context, a *app) error {
 	if c.Ended {
 		return c.removeEnded(ctx, a, launcher)
 	}
-	session, err := c.remove(ctx, a, launcher, c.ID)
+	session, err := launcher.Remove(ctx, wire.Removal{Session: c.ID, KeepState: c.KeepConversation}, c.Yes)
 	if err != nil {
 		return err
 	}
 	return ui.Report(a.Console, session, func() { a.Printf("Removed session %s.", session.ID) })
-}
-
-func (c *sessionRmCmd) remove(ctx context.Context, a *app, launcher *launch.Launcher, id model.SessionID) (model.Session, error) {
-	session, err := launcher.Remove(ctx, id, c.Yes)
-	if err == nil && c.Forget && session.State != model.SessionPlanned {
-		_, err = client.Call(ctx, a.client(), wire.ForgetState, wire.SessionRef{Session: session.ID})
-	}
-	return session, err
 }
 
 // removeEnded goes on past a session that must stay.
@@ -168,7 +160,7 @@ func (c *sessionRmCmd) removeEnded(ctx context.Context, a *app, launcher *launch
 	}
 	removed := []model.Session{}
 	for _, id := range ended {
-		if session, err := c.remove(ctx, a, launcher, id); err != nil {
+		if session, err := launcher.Remove(ctx, wire.Removal{Session: id, KeepState: c.KeepConversation}, c.Yes); err != nil {
 			a.Fail(err)
 		} else {
 			removed = append(removed, session)

@@ -50,8 +50,9 @@ var syntaxes = map[Program]syntax{
 		resume: "resume",
 	},
 	Pi: {
-		switches: `-p --print --verbose --offline --no-tools --no-extensions --no-skills --no-prompt-templates --no-themes`,
-		valued: `--provider --model --models --api-key --thinking --tools --system-prompt --append-system-prompt --mode -e --extension --skill
+		switches: `-p --print --verbose --offline -nt --no-tools -nbt --no-builtin-tools -ne --no-extensions -ns --no-skills
+			-np --no-prompt-templates --no-themes -nc --no-context-files`,
+		valued: `--provider --model --models --api-key --thinking -t --tools --system-prompt --append-system-prompt --mode -e --extension --skill
 			--prompt-template --theme`,
 		batch:       `-p --print --mode`,
 		once:        `--session --session-dir --fork --export`,

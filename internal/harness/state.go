@@ -1,10 +1,13 @@
 package harness
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -75,6 +78,11 @@ func (h Home) Adopt(dir, worktree string) error {
 			if entry.IsDir() {
 				return home.MkdirAll(target, 0o700)
 			}
+			if s.program == Pi && filepath.Ext(path) == ".jsonl" {
+				if err := movePiSession(path, worktree); err != nil {
+					return err
+				}
+			}
 			return os.Rename(path, filepath.Join(string(h), target))
 		})
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -82,4 +90,22 @@ func (h Home) Adopt(dir, worktree string) error {
 		}
 	}
 	return nil
+}
+
+// movePiSession changes the directory in a transcript's first line. pi would go back to it, or stop if it is gone.
+func movePiSession(file, worktree string) error {
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	line, rest, _ := bytes.Cut(text, []byte("\n"))
+	var header map[string]json.RawMessage
+	if understood := json.Unmarshal(line, &header) == nil && header["cwd"] != nil; !understood {
+		return nil
+	}
+	header["cwd"], _ = json.Marshal(worktree) // a string always encodes
+	if line, err = json.Marshal(header); err != nil {
+		return err
+	}
+	return os.WriteFile(file, slices.Concat(line, []byte("\n"), rest), 0o600)
 }

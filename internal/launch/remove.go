@@ -21,13 +21,13 @@ func (l *Launcher) Ended(ctx context.Context) (ended []model.SessionID, err erro
 }
 
 // Remove deletes a session's workspace. Unless yes is set, it asks before work is lost.
-func (l *Launcher) Remove(ctx context.Context, id model.SessionID, yes bool) (model.Session, error) {
-	session, err := client.Call(ctx, l.server, wire.ShowSession, wire.SessionRef{Session: id})
+func (l *Launcher) Remove(ctx context.Context, req wire.Removal, yes bool) (model.Session, error) {
+	session, err := client.Call(ctx, l.server, wire.ShowSession, wire.SessionRef{Session: req.Session})
 	if err != nil {
 		return session, err
 	}
 	if !l.store.Has(session.ID) {
-		return l.forget(ctx, session, yes)
+		return l.forget(ctx, session, req, yes)
 	}
 	space, err := l.store.Open(session.ID)
 	if err != nil {
@@ -46,7 +46,7 @@ func (l *Launcher) Remove(ctx context.Context, id model.SessionID, yes bool) (mo
 		}
 	}
 	// The server goes first, because it may refuse.
-	if session, err = client.Call(ctx, l.server, wire.RemoveSession, wire.SessionRef{Session: session.ID}); err != nil {
+	if session, err = client.Call(ctx, l.server, wire.RemoveSession, req); err != nil {
 		return session, err
 	}
 	if err := space.Remove(); err != nil {
@@ -61,7 +61,7 @@ func (l *Launcher) Remove(ctx context.Context, id model.SessionID, yes bool) (mo
 }
 
 // forget removes a session that has no workspace here. Its person may be at the wrong machine.
-func (l *Launcher) forget(ctx context.Context, session model.Session, yes bool) (model.Session, error) {
+func (l *Launcher) forget(ctx context.Context, session model.Session, req wire.Removal, yes bool) (model.Session, error) {
 	me, err := client.Call(ctx, l.server, wire.Whoami, wire.None{})
 	if err != nil {
 		return session, err
@@ -72,5 +72,5 @@ func (l *Launcher) forget(ctx context.Context, session model.Session, yes bool) 
 				WithHint("remove it there, or add --yes to drop the session from the list and delete nothing")
 		}
 	}
-	return client.Call(ctx, l.server, wire.RemoveSession, wire.SessionRef{Session: session.ID})
+	return client.Call(ctx, l.server, wire.RemoveSession, req)
 }

@@ -66,9 +66,17 @@ func (l *Launcher) Resume(ctx context.Context, req Resume) (int, error) {
 
 // find asks the server for the session, and takes hold of its workspace if that is here.
 func (l *launch) find(ctx context.Context, req Resume) (err error) {
-	me, unreachable := l.reach(ctx)
-	id := req.Session
-	switch local := l.store.Matching(id); {
+	id, local := req.Session, l.store.Matching(req.Session)
+	// Only a kept workspace has anything better to do than to wait.
+	mayGoAlone, ask := len(local) > 0 && !req.Fresh, l.whoami
+	if mayGoAlone {
+		ask = l.whoamiSoon
+	}
+	me, unreachable := ask(ctx)
+	if unreachable == nil {
+		unreachable = l.outbox.Flush(ctx, l.server)
+	}
+	switch {
 	case unreachable == nil:
 		if l.session, err = client.Call(ctx, l.server, wire.ShowSession, wire.SessionRef{Session: id}); err != nil {
 			return err
@@ -79,7 +87,7 @@ func (l *launch) find(ctx context.Context, req Resume) (err error) {
 		} else if l.session.State == model.SessionPlanned {
 			return model.Conflict.Errorf("session %s is a plan for another executor, and has no command to resume", id)
 		}
-	case model.KindOf(unreachable) != model.Unavailable || req.Fresh || len(local) == 0:
+	case model.KindOf(unreachable) != model.Unavailable || !mayGoAlone:
 		return unreachable
 	case len(local) > 1:
 		return model.Invalid.Errorf("several sessions start with %q", id).WithHint("give more of the id")
@@ -116,7 +124,7 @@ func (l *launch) settle(req Resume) (place workspace.Place, err error) {
 	switch {
 	case l.reused && (l.Root != "" || l.Worktree != "" || l.Clone):
 		return place, model.Conflict.Errorf("session %s has its workspace at %s", l.space.Session, l.space.Root).
-			WithHint("--root, --worktree and --clone are for a new one, as after mend session rm %s", l.space.Session)
+			WithHint("--root, --worktree and --clone are for a new one, as after mend session rm %s --keep-conversation", l.space.Session)
 	case l.kept && (l.Mounts != first.Mounts && l.Mounts != model.MountsAuto || l.Home != first.Home):
 		return place, model.Conflict.Errorf("a kept workspace has the mounts and the home that it started with").WithHint("add --fresh to change them")
 	case l.kept:
@@ -125,7 +133,7 @@ func (l *launch) settle(req Resume) (place workspace.Place, err error) {
 	if l.reused {
 		if _, err := worktree.Open(l.space.Worktree); err != nil {
 			return place, model.NotFound.Errorf("the worktree %s is gone", l.space.Worktree).
-				WithHint("put it back, or get a new workspace by resuming after mend session rm %s", l.space.Session)
+				WithHint("put it back, or get a new workspace by resuming after mend session rm %s --keep-conversation", l.space.Session)
 		}
 	}
 	return l.check(l.Request)

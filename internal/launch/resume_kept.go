@@ -19,27 +19,29 @@ import (
 // reachTimeout is how long a server that does not answer can hold up a resume.
 const reachTimeout = 4 * time.Second
 
-// reach returns who the server takes the user for, once it has the records that wait for it.
-func (l *Launcher) reach(ctx context.Context) (model.Name, error) {
+func (l *Launcher) whoami(ctx context.Context) (model.Name, error) {
+	me, err := client.Call(ctx, l.server, wire.Whoami, wire.None{})
+	return me.Name, err
+}
+
+// whoamiSoon gives up on a silent server.
+func (l *Launcher) whoamiSoon(ctx context.Context) (model.Name, error) {
 	ask := func() (model.Name, error) {
 		ctx, cancel := context.WithTimeoutCause(ctx, reachTimeout, errSilent)
 		defer cancel()
-		me, err := client.Call(ctx, l.server, wire.Whoami, wire.None{})
+		me, err := l.whoami(ctx)
 		if err != nil && ctx.Err() != nil {
 			err = context.Cause(ctx)
 		}
-		return me.Name, err
+		return me, err
 	}
 	began := time.Now()
 	me, err := ask()
 	if err != nil && time.Since(began) > reachTimeout+reachTimeout/20 {
 		// Only a person who types a passphrase outlasts the timeout, and they are not asked twice.
-		me, err = ask()
+		return ask()
 	}
-	if err != nil {
-		return "", err
-	}
-	return me, l.outbox.Flush(ctx, l.server)
+	return me, err
 }
 
 // reopenKept mounts the workspace's sources again, and opens the launch, or leaves that for when the server is back.

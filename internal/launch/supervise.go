@@ -98,6 +98,6 @@ func (l *launch) abandon(ctx context.Context, status int) {
 	if l.opened && l.end(ctx, status) == nil && !l.resuming() {
 		ctx, cancel := context.WithTimeout(ctx, endTimeout)
 		defer cancel()
-		_, _ = client.Call(ctx, l.server, wire.RemoveSession, wire.SessionRef{Session: l.plan.Session}) // at worst it stays listed
+		_, _ = client.Call(ctx, l.server, wire.RemoveSession, wire.Removal{Session: l.plan.Session}) // at worst it stays listed
 	}
 }

@@ -73,7 +73,7 @@ func (s *Service) RemoveMember(ctx context.Context, who Actor, req wire.MemberRe
 		row.Removed = true
 		return errors.Join(q.DeleteKeysOf(ctx, row.ID), q.DeleteLoginsOf(ctx, row.ID), q.DeleteInvitesBy(ctx, row.ID),
 			q.DeleteGitKeyOf(ctx, row.ID), q.DeleteGitTokensOf(ctx, row.ID), q.EraseDraftsOf(ctx, row.ID), q.EraseSourcesOf(ctx, row.ID),
-			dropSecretsOfPerson(ctx, q, row.ID), dropStatesOfPerson(ctx, q, row.ID), audit(ctx, q, who, "member.remove", row.Name, ""))
+			dropSecretsOfPerson(ctx, q, row.ID), q.DropStatesOfPerson(ctx, row.ID), audit(ctx, q, who, "member.remove", row.Name, ""))
 	})
 }
 

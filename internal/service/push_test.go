@@ -145,7 +145,7 @@ func TestEveryChangeHasAnAuditRow(t *testing.T) {
 	Must(s.SetProject(ctx, ada, wire.ProjectSettings{Project: "api", Repo: new(model.RepoURL("/srv/api.git"))}))(t)
 	Must(s.Select(ctx, ada, selection))(t)
 	planned := Must(s.PlanSession(ctx, ada, wire.Launch{Project: "api"}))(t)
-	Must(s.RemoveSession(ctx, ada, wire.SessionRef{Session: planned.Session}))(t)
+	Must(s.RemoveSession(ctx, ada, wire.Removal{Session: planned.Session}))(t)
 	Must(s.Deselect(ctx, ada, selection))(t)
 	Must(s.RemoveSource(ctx, ada, Folder("docs")))(t)
 	Must(s.RemoveProject(ctx, ada, wire.ProjectRef{Project: "api"}))(t)

@@ -96,8 +96,8 @@ func (s *Service) ShowSession(ctx context.Context, who Actor, req wire.SessionRe
 	return out, err
 }
 
-// RemoveSession records that its person deleted a session's workspace. Its snapshots stay.
-func (s *Service) RemoveSession(ctx context.Context, who Actor, req wire.SessionRef) (model.Session, error) {
+// RemoveSession records that its person deleted a session's workspace, and erases its provider state. Its snapshots stay.
+func (s *Service) RemoveSession(ctx context.Context, who Actor, req wire.Removal) (model.Session, error) {
 	row, err := s.findSession(ctx, who, req.Session)
 	if err != nil {
 		return model.Session{}, err
@@ -108,11 +108,17 @@ func (s *Service) RemoveSession(ctx context.Context, who Actor, req wire.Session
 		return model.Session{}, model.Forbidden.Errorf("only %s can remove their session", row.Account)
 	case out.State == model.SessionRunning:
 		return model.Session{}, model.Conflict.Errorf("session %s is still running", out.ID).WithHint("end its command first")
-	case out.Removed:
-		return out, nil
 	}
 	out.Removed = true
 	return out, s.db.Write(ctx, func(q *db.Queries) error {
+		if !req.KeepState {
+			if err := q.DropState(ctx, out.ID); err != nil {
+				return err
+			}
+		}
+		if row.Session.Removed {
+			return nil
+		}
 		return errors.Join(q.RemoveSession(ctx, out.ID), audit(ctx, q, who, "session.remove", out.Project, "session "+string(out.ID)))
 	})
 }

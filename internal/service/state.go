@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"errors"
 
 	"mend/internal/db"
 	"mend/internal/model"
@@ -12,7 +11,8 @@ import (
 
 func stateRow(session model.SessionID) seal.Row { return seal.Row{"states", string(session)} }
 
-// SaveState keeps a launch's provider state as its session's, unless a later launch has saved one.
+// SaveState keeps a launch's provider state as its session's, unless a later launch has saved one or
+// the session has been removed.
 func (s *Service) SaveState(ctx context.Context, who Actor, req wire.State) (wire.None, error) {
 	row, err := findOwnLaunch(ctx, s.db.Queries, who, req.Snapshot)
 	if err == nil {
@@ -26,6 +26,9 @@ func (s *Service) SaveState(ctx context.Context, who Actor, req wire.State) (wir
 		Sealed: s.sealer.Seal(stateRow(row.Session.ID), req.Content),
 	}
 	return wire.None{}, s.db.Write(ctx, func(q *db.Queries) error {
+		if current, err := findLaunch(ctx, q, who, row.Launch.ID); err != nil || current.Session.Removed {
+			return err
+		}
 		saved, err := q.DescribeState(ctx, row.Session.ID)
 		if db.IsMissing(err) || err == nil && saved.CreatedAt.Before(row.Launch.CreatedAt) {
 			return q.PutState(ctx, state)
@@ -45,19 +48,4 @@ func (s *Service) OpenState(ctx context.Context, who Actor, req wire.SessionRef)
 		return nil, orElse(err, model.NotFound.Errorf("session %s has no saved conversation", row.Session.ID))
 	}
 	return s.sealer.Open(stateRow(row.Session.ID), sealed)
-}
-
-// ForgetState deletes a session's provider state.
-func (s *Service) ForgetState(ctx context.Context, who Actor, req wire.SessionRef) (wire.None, error) {
-	return wire.None{}, s.db.Write(ctx, func(q *db.Queries) error {
-		row, err := findOwnSession(ctx, q, who, req.Session)
-		if err != nil {
-			return err
-		}
-		return errors.Join(q.DropState(ctx, row.Session.ID), audit(ctx, q, who, "session.forget", row.Project, "session "+string(row.Session.ID)))
-	})
-}
-
-func dropStatesOfPerson(ctx context.Context, q *db.Queries, id model.AccountID) error {
-	return q.DropStatesOfPerson(ctx, id)
 }

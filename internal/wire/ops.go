@@ -87,7 +87,7 @@ var (
 	ListSessions = Op[SessionFilter, []model.Session]{"session.list"}
 	ShowSession  = Op[SessionRef, model.Session]{"session.show"}
 	// RemoveSession records that its person deleted the workspace. A running session is refused.
-	RemoveSession = Op[SessionRef, model.Session]{"session.remove"}
+	RemoveSession = Op[Removal, model.Session]{"session.remove"}
 )
 
 // A Launch asks for a plan to run a command with.

@@ -12,11 +12,10 @@ var (
 	ReopenLaunch = Op[Reopening, Resumed]{"launch.reopen"}
 	// ResumeLaunch opens a launch in a kept workspace. A repeat changes nothing.
 	ResumeLaunch = Op[Resumption, Resumed]{"launch.resume"}
-	// SaveState carries an Upload. That of a launch older than the saved one's changes nothing.
+	// SaveState carries an Upload. That of a removed session, or of a launch older than the saved one's, changes nothing.
 	SaveState = Op[State, None]{"state.save"}
 	// FetchState sends the archive as data frames.
-	FetchState  = Op[SessionRef, None]{"state.fetch"}
-	ForgetState = Op[SessionRef, None]{"state.forget"}
+	FetchState = Op[SessionRef, None]{"state.fetch"}
 )
 
 // A Return is what either kind of later launch says of itself.
@@ -51,6 +50,12 @@ type Resumed struct {
 	Previous *model.Process `json:"previous,omitempty"`
 	// State is set if the server has one that is newer than the workspace's.
 	State *model.StateTotals `json:"state,omitempty"`
+}
+
+// A Removal erases the session's State too, unless it is to keep that.
+type Removal struct {
+	Session   model.SessionID `json:"session"`
+	KeepState bool            `json:"keep_state,omitempty"`
 }
 
 // A State is the harnesses' conversations when a launch ended. The upload is a gzipped tar.
