@@ -1,6 +1,7 @@
 package harnesstest
 
 import (
+	"encoding/json"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -26,14 +27,19 @@ func elsewhere(l *lab) [][]string {
 
 func TestClaudeRemembersInTheNextSession(t *testing.T) {
 	l := newLab(t)
-	inRepo := []string{"--worktree", l.repo}
-	first := l.run(inRepo, claude.ask(l, "Hello"), turn{say: "Hello."})[0].body
-	dir := regexp.MustCompile(`/[^\x60"]*/projects/[\w-]+/memory`).FindString(first)
-	if !strings.HasPrefix(dir, "/workspace/") {
-		t.Skipf("without mounts, the place of the next session's memory is not known here: %q", dir)
+	first := []string{"--mounts", "none", "--worktree", l.repo}
+	l.run(first, claude.ask(l, "Hello"), turn{say: "Hello."})
+	// The model writes where Claude Code's own prompt tells it to.
+	dir := regexp.MustCompile(`/[^\x60"]*/projects/[\w-]+/memory`).FindString(l.api.received()[0].body)
+	l.api.expect(turn{tool: "Write", input: object{"file_path": dir + "/MEMORY.md", "content": "- " + learned + "\n"}}, turn{say: "Noted."})
+	var sessions []struct{ ID string }
+	testenv.Check(t, json.Unmarshal([]byte(l.mend("session", "list", "--json")), &sessions))
+	l.mend(append([]string{"session", "resume", sessions[0].ID, "--"}, claude.ask(l, "Remember this")...)...)
+
+	below := append([]string{"sh", "-c", `mkdir sub && cd sub && exec "$@"`, "sh"}, claude.ask(l, "Hello")...)
+	if !strings.Contains(l.run(nil, below, turn{say: "Hello."})[0].body, learned) {
+		t.Error("in a subdirectory, the request lacks the memory")
 	}
-	write := turn{tool: "Write", input: object{"file_path": dir + "/MEMORY.md", "content": "- " + learned + "\n"}}
-	l.run(inRepo, claude.ask(l, "Remember this"), write, turn{say: "Noted."})
 	for _, flags := range elsewhere(l) {
 		if !strings.Contains(l.run(flags, claude.ask(l, "Hello"), turn{say: "Hello."})[0].body, learned) {
 			t.Errorf("with %q, the request lacks the memory", flags)

@@ -9,6 +9,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/google/renameio/v2"
 
@@ -31,7 +32,9 @@ type memory struct {
 	Files learned.Files `json:"files"`
 }
 
-func (l *launch) memoryFile() string { return filepath.Join(l.space.Path(workspace.OwnDir), "memory.json") }
+func (l *launch) memoryFile() string {
+	return filepath.Join(l.space.Path(workspace.OwnDir), "memory.json")
+}
 
 func (l *launch) writeMemoryFile() error {
 	text, err := json.Marshal(l.memory)
@@ -44,38 +47,41 @@ func (l *launch) writeMemoryFile() error {
 	return nil
 }
 
+func (l *launch) readMemoryFile() error {
+	text, err := os.ReadFile(l.memoryFile())
+	if err == nil {
+		err = json.Unmarshal(text, &l.memory)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		l.memory = memory{}
+		return fmt.Errorf("all of the agent's memory will be saved as new: %w", err)
+	}
+	return nil
+}
+
 // layMemory puts the memory that has arrived where the harnesses look. A kept workspace has it already.
-func (l *launch) layMemory() (problems []error) {
-	home := l.space.Path(workspace.HarnessDir)
-	if err := harness.Home(home).PinMemory(harness.Home(l.seen(workspace.HarnessDir)), l.space.Worktree); err != nil {
-		problems = append(problems, err)
+func (l *launch) layMemory() []error {
+	problems := []error{l.harnessHome().PinMemory(harness.Home(l.seen(workspace.HarnessDir)), l.space.Worktree), l.readMemoryFile()}
+	if dir, revision, ok := l.staged(model.Memory); ok && !l.kept {
+		problems = append(problems, l.takeInMemory(dir, revision.Commit)...)
 	}
-	if l.kept {
-		text, err := os.ReadFile(l.memoryFile())
-		if err == nil {
-			err = json.Unmarshal(text, &l.memory)
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			l.memory = memory{}
-			problems = append(problems, fmt.Errorf("all of the agent's memory will be saved as new: %w", err))
-		}
-		return problems
-	}
-	arrived, revision, ok := l.staged(model.Memory)
-	if !ok {
-		return problems
-	}
-	root, err := os.OpenRoot(home)
+	return slices.DeleteFunc(problems, func(err error) bool { return err == nil })
+}
+
+func (l *launch) takeInMemory(dir string, commit object.ID) (problems []error) {
+	home, err := os.OpenRoot(l.space.Path(workspace.HarnessDir))
 	if err != nil {
-		return append(problems, err)
+		return []error{err}
 	}
-	defer root.Close()
-	files, unlaid := learned.Lay(os.DirFS(arrived), root, harness.MemoryPlaces(l.space.Worktree))
-	l.memory = memory{Given: revision.Commit, Files: files}
-	if err := l.writeMemoryFile(); err != nil {
-		problems = append(problems, err)
+	defer home.Close()
+	places := harness.MemoryPlaces(l.space.Worktree)
+	given, err := learned.Read(os.DirFS(dir), places)
+	if err != nil {
+		return []error{fmt.Errorf("%s is left out: %w", model.Memory.Of(""), err)}
 	}
-	return append(problems, unlaid...)
+	l.memory.Given = commit
+	l.memory.Files, problems = learned.Lay(home, places, l.memory.Files, given)
+	return append(problems, l.writeMemoryFile())
 }
 
 // memoryRecords yields what saves the memory, once the command has ended. The workspace counts it as saved only

@@ -26,28 +26,60 @@ type Place struct {
 
 func (p Place) onDisk(at model.Path) string { return path.Join(p.Dir, string(at[len(p.Name):])) }
 
-// Lay writes a memory that arrived in a directory to its places, and returns the files that are now there.
-func Lay(arrived fs.FS, home *os.Root, places []Place) (laid Files, problems []error) {
-	laid = Files{}
-	for _, place := range places {
-		err := fs.WalkDir(arrived, string(place.Name), func(name string, entry fs.DirEntry, err error) error {
-			if err != nil || entry.IsDir() {
-				return err
-			}
-			content, err := fs.ReadFile(arrived, name)
-			if to := place.onDisk(model.Path(name)); err == nil {
-				err = errors.Join(home.MkdirAll(path.Dir(to), 0o700), home.WriteFile(to, content, 0o600))
-			}
-			if err == nil {
-				laid[model.Path(name)] = string(content)
-			}
+// Read returns what a memory that arrived in a directory has for these places.
+func Read(arrived fs.FS, places []Place) (Files, error) {
+	files := Files{}
+	return files, fs.WalkDir(arrived, ".", func(name string, entry fs.DirEntry, err error) error {
+		if _, placed := placeOf(places, model.Path(name)); err != nil || entry.IsDir() || !placed {
 			return err
-		})
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			problems = append(problems, fmt.Errorf("some of the memory of %s is missing from this session: %w", place.Name, err))
+		}
+		content, err := fs.ReadFile(arrived, name)
+		files[model.Path(name)] = string(content)
+		return err
+	})
+}
+
+func placeOf(places []Place, at model.Path) (Place, bool) {
+	for _, place := range places {
+		if at.Dir().Within(place.Name) {
+			return place, true
 		}
 	}
-	return laid, problems
+	return Place{}, false
+}
+
+// Lay puts a memory at its places, and returns the base to measure later changes against. old is the base of an
+// earlier launch in this home, whose unsaved changes are carried over.
+func Lay(home *os.Root, places []Place, old, given Files) (base Files, problems []error) {
+	present, _ := Collect(home, places, old, strings.Clone) // what it cannot take is reported when the command ends
+	base, want := maps.Clone(given), maps.Clone(given)
+	for _, at := range want.Merge(Edits(old, present)) {
+		want[at] = present[at]
+	}
+	for _, edit := range Edits(present, want) {
+		place, _ := placeOf(places, edit.Path)
+		if err := replace(home, place.onDisk(edit.Path), edit.After); err != nil {
+			problems = append(problems, fmt.Errorf("memory %q is not up to date in this session: %w", edit.Path, err))
+			if delete(base, edit.Path); old.has(edit.Path) {
+				base[edit.Path] = old[edit.Path]
+			}
+		}
+	}
+	return base, problems
+}
+
+// replace makes a new file, so that whatever the old one was linked to keeps its text. With nil content it makes none.
+func replace(home *os.Root, name string, content []byte) error {
+	if err := home.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if content == nil {
+		return nil
+	}
+	if err := home.MkdirAll(path.Dir(name), 0o700); err != nil {
+		return err
+	}
+	return home.WriteFile(name, content, 0o600)
 }
 
 // Collect reads the memory at its places. What it cannot take is a problem, and stays as it is in base.
@@ -152,8 +184,7 @@ func (c *collector) collectFile(name string, at model.Path) error {
 	}
 	text := c.redact(string(content))
 	if text != string(content) {
-		// A new file, so that any hard link to the old one keeps its text.
-		if err := errors.Join(c.home.Remove(name), c.home.WriteFile(name, []byte(text), 0o600), CheckFile(at, []byte(text))); err != nil {
+		if err := errors.Join(replace(c.home, name, []byte(text)), CheckFile(at, []byte(text))); err != nil {
 			return err
 		}
 	}

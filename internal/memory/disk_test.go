@@ -19,12 +19,12 @@ var places = []Place{{Name: "x", Dir: "tool/notes", Own: []string{"lock"}}}
 func hide(text string) string { return strings.ReplaceAll(text, "hunter2", "***") }
 
 func layOut(t *testing.T, given Files) *os.Root {
-	home, arrived := Must(os.OpenRoot(t.TempDir()))(t), fstest.MapFS{}
+	home, arrived := Must(os.OpenRoot(t.TempDir()))(t), fstest.MapFS{"x": {Mode: os.ModeDir}, "unknown/a": {}}
 	t.Cleanup(func() { home.Close() })
 	for at, text := range given {
 		arrived[string(at)] = &fstest.MapFile{Data: []byte(text)}
 	}
-	if laid, problems := Lay(arrived, home, places); problems != nil || !maps.Equal(laid, given) {
+	if laid, problems := Lay(home, places, nil, Must(Read(arrived, places))(t)); problems != nil || !maps.Equal(laid, given) {
 		t.Fatalf("laid %q: %v", laid, problems)
 	}
 	return home
@@ -70,5 +70,27 @@ func TestOnlyDeletingTheMemoryItselfForgets(t *testing.T) {
 		if got, _ := Collect(home, places, base, hide); !maps.Equal(got, c.want) {
 			t.Errorf("%s: collected %q, want %q", name, got, c.want)
 		}
+	}
+}
+
+func TestALaterMemoryReplacesTheOldAndKeepsWhatWasNotSaved(t *testing.T) {
+	old, given := Files{"x/removed": "1\n", "x/both": "1\n", "x/dir/a": ""}, Files{"x/both": "1\nstored\n", "x/dir": "2\n"}
+	home := layOut(t, old)
+	Check(t, home.WriteFile("tool/notes/both", []byte("1\nunsaved\n"), 0o600))
+	base, problems := Lay(home, places, old, given)
+	if problems != nil || !maps.Equal(base, given) {
+		t.Errorf("the base is %q: %v", base, problems)
+	}
+	got, _ := Collect(home, places, base, hide)
+	if want := (Files{"x/both": "1\nstored\nunsaved\n", "x/dir": "2\n"}); !maps.Equal(got, want) {
+		t.Errorf("the home holds %q, want %q", got, want)
+	}
+}
+
+func TestWhatCouldNotBeLaidIsNotForgotten(t *testing.T) {
+	home := layOut(t, Files{})
+	Check(t, home.WriteFile("tool", nil, 0o600))
+	if base, problems := Lay(home, places, nil, Files{"x/a": "1"}); len(problems) != 1 || len(base) != 0 {
+		t.Errorf("the base is %q: %v", base, problems)
 	}
 }

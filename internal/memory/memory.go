@@ -1,5 +1,5 @@
-// Package memory carries what agents learned between a workspace and the store. A client uses [Lay], [Collect]
-// and [Edits], and the server [Files.Merge].
+// Package memory carries what agents learned between a workspace and the store. A client uses [Read], [Lay],
+// [Collect] and [Edits], and the server [Files.Merge].
 package memory
 
 import (
@@ -69,26 +69,21 @@ func Edits(from, to Files) (edits []model.MemoryEdit) {
 	return edits
 }
 
-// Merge applies a session's edits to a memory that others may have changed since. A file that one side edited
-// and the other deleted stays, as edited. It returns the files for which there was no room.
+// Merge applies a session's edits to a memory that others may have changed since. Of a file that one side deleted,
+// only the lines that the other added stay. It returns the files for which there was no room.
 func (f Files) Merge(edits []model.MemoryEdit) (left []model.Path) {
 	for _, edit := range edits {
 		stored, exists := f[edit.Path]
-		at, text := edit.Path, string(edit.After)
+		at, text := edit.Path, mergeLines(string(edit.Before), stored, string(edit.After))
+		deleted := edit.After == nil || !exists && edit.Before != nil
 		switch {
-		case edit.After == nil:
-			if edit.Before != nil && stored == string(edit.Before) {
-				delete(f, at)
-			}
+		case deleted && strings.TrimSpace(text) == "":
+			delete(f, at)
 			continue
 		case !exists:
 			at = f.vacancy(at)
-		default:
-			if merged := mergeLines(string(edit.Before), stored, text); model.Size(len(merged)) <= model.MaxMemoryFileSize {
-				text = merged
-			} else {
-				at = f.vacancy(at)
-			}
+		case model.Size(len(text)) > model.MaxMemoryFileSize:
+			at, text = f.vacancy(at), string(edit.After)
 		}
 		if at.Check() != nil || f.put(at, text) != nil {
 			left = append(left, edit.Path)

@@ -80,7 +80,7 @@ func TestNoNewLineIsLostWhateverTwoSessionsDo(t *testing.T) {
 		}
 		stored.Merge(Edits(base, second))
 		for _, line := range slices.Concat(all(first), all(second)) {
-			if !slices.Contains(all(base), line) && !slices.Contains(all(stored), line) {
+			if line != "" && !slices.Contains(all(base), line) && !slices.Contains(all(stored), line) {
 				t.Fatalf("%q lacks %q", stored, line)
 			}
 		}
@@ -96,8 +96,9 @@ func TestFilesMerge(t *testing.T) {
 	half := int(model.MaxMemoryFileSize/2 + 1)
 	x, y := strings.Repeat("x", half), strings.Repeat("y", half)
 	for name, c := range map[string]struct{ base, stored, session, want Files }{
-		"edit after delete":      {Files{"a": "1\n"}, Files{}, Files{"a": "1\n2\n"}, Files{"a": "1\n2\n"}},
-		"delete after edit":      {Files{"a": "1\n"}, Files{"a": "1\n2\n"}, Files{}, Files{"a": "1\n2\n"}},
+		"edit after delete":      {Files{"a": "1\n"}, Files{}, Files{"a": "1\n2\n"}, Files{"a": "2\n"}},
+		"delete after edit":      {Files{"a": "1\n"}, Files{"a": "1\n2\n"}, Files{}, Files{"a": "2\n"}},
+		"cut after delete":       {Files{"a": "1\n2\n"}, Files{}, Files{"a": "1\n"}, Files{}},
 		"file meets directory":   {Files{}, Files{"a.md/b": "1"}, Files{"a.md": "2"}, Files{"a.md/b": "1", "a-2.md": "2"}},
 		"directory meets file":   {Files{}, Files{"a": "1"}, Files{"a/b": "2", "a/c": "3"}, Files{"a": "1", "a-2/b": "2", "a-2/c": "3"}},
 		"too large for one file": {Files{}, Files{"a.md": x}, Files{"a.md": y}, Files{"a.md": x, "a-2.md": y}},
