@@ -44,6 +44,8 @@ func TestMain(m *testing.M) {
 //	capture-json VAR FIELD        set $VAR to such a field
 //	capture VAR FILE REGEXP       set $VAR to the first group of a match in FILE, stdout or stderr
 //	await FILE [REGEXP]           wait until FILE exists, and matches
+//	[!] holds TEXT PATH...        search under each path, also in Git objects, gzip streams and base64
+//	crawl FILE                    sign in on the web, follow every link, and write all the answers to FILE
 //	mkfile [-random] PATH SIZE    write zeros, or bytes that do not compress; SIZE is like 10 or 1MiB, and
 //	                              PATH takes Go's escapes, as in 'Icon\r'
 //	mkfiles [-random] DIR N SIZE  write N such files, named from 00000
@@ -76,6 +78,8 @@ func TestScript(t *testing.T) {
 			"capture-json": positive(2, cmdCaptureJSON),
 			"capture":      positive(3, cmdCapture),
 			"await":        positive(1, cmdAwait),
+			"holds":        cmdHolds,
+			"crawl":        positive(1, cmdCrawl),
 			"mkfile":       positive(2, cmdMkfile),
 			"mkfiles":      positive(3, cmdMkfiles),
 		},

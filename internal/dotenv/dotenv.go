@@ -15,6 +15,8 @@ import (
 const (
 	blanks = " \t\u00a0"
 	quotes = "\"'`"
+	// curlyQuotes are what a word processor makes of quotes.
+	curlyQuotes = "“”„‘’"
 )
 
 // Parse returns the settings in text, as secrets where they look like ones, and an error for each bad line.
@@ -53,6 +55,8 @@ func assignment(text string) (setting model.SettingValue, rest string, err error
 			return setting, rest, err
 		}
 		rest = after
+	} else if strings.IndexAny(start, curlyQuotes) == 0 {
+		return setting, rest, errors.New("its value starts with a curly quote; put it in straight ones")
 	} else {
 		value, _, _ = strings.Cut(value, " #")
 		value, _, _ = strings.Cut(value, "\t#")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,16 +22,21 @@ const (
 	approvedLength = 20
 )
 
-// OwnLogin returns the variable of this process, if any, with which the user has chosen a login themselves.
-func OwnLogin(provider model.SettingName) string {
-	for _, name := range map[model.SettingName][]string{
+// loginVariables returns those that give a provider's tool a login.
+func loginVariables(provider model.SettingName) []string {
+	return map[model.SettingName][]string{
 		model.ProviderClaude: {
 			"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN",
 			"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY",
 		},
 		model.ProviderCodex:  {"CODEX_API_KEY", "CODEX_ACCESS_TOKEN"},
 		model.ProviderGitHub: {"GH_TOKEN", "GITHUB_TOKEN"},
-	}[provider] {
+	}[provider]
+}
+
+// OwnLogin returns the variable of this process, if any, with which the user has chosen a login themselves.
+func OwnLogin(provider model.SettingName) string {
+	for _, name := range loginVariables(provider) {
 		if os.Getenv(name) != "" {
 			return name
 		}
@@ -38,13 +44,27 @@ func OwnLogin(provider model.SettingName) string {
 	return ""
 }
 
-// LacksLogin reports whether program is Claude Code or Codex, and has a login neither in h nor from the user.
-func (h Home) LacksLogin(program model.SettingName) bool {
-	file, known := map[model.SettingName]string{
-		model.ProviderClaude: h.path(claude, ".credentials.json"), model.ProviderCodex: h.path(codex, codexLogin),
+// MissingLogin returns the provider to connect, if program is a harness that finds no login in h or in env.
+func (h Home) MissingLogin(program Program, env []string) model.SettingName {
+	needs, known := map[Program]struct {
+		provider model.SettingName
+		file     string
+	}{
+		Claude: {model.ProviderClaude, h.path(claude, ".credentials.json")},
+		Codex:  {model.ProviderCodex, h.path(codex, codexLogin)},
+		Pi:     {model.ProviderClaude, h.path(pi, "auth.json")},
 	}[program]
-	_, err := os.Stat(file)
-	return known && err != nil && OwnLogin(program) == ""
+	if _, err := os.Stat(needs.file); !known || err == nil {
+		return ""
+	}
+	for _, setting := range env {
+		name, value, _ := strings.Cut(setting, "=")
+		// pi takes the key of any of many providers, and none of Claude Code's own variables.
+		if value != "" && (program == Pi && strings.HasSuffix(name, "_API_KEY") || program != Pi && slices.Contains(loginVariables(needs.provider), name)) {
+			return ""
+		}
+	}
+	return needs.provider
 }
 
 // A Login is a token in the form that its tool reads: variables, or a file of the home.

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"runtime"
+	"slices"
 	"syscall"
 
 	"mend/internal/model"
@@ -23,15 +24,20 @@ func execLimit() model.Size {
 	return model.Size(max(min(stack.Cur/4, 6<<20), 128<<10))
 }
 
-// checkEnvironmentSize explains what would otherwise fail as "argument list too long".
-func checkEnvironmentSize(project model.Name, words []string) error {
-	size := model.Size(wrapperRoom)
-	for _, word := range words {
+// fitEnvironment leaves out the largest of the given values, until the kernel would start the command.
+func (l *launch) fitEnvironment() {
+	size, limit := model.Size(wrapperRoom), execLimit()
+	for _, word := range slices.Concat(l.Command, l.environment()) {
 		size += model.Size(len(word) + perWord)
 	}
-	if limit := execLimit(); size > limit {
-		return model.OverLimit.Errorf("the command and its environment come to %s, and this machine starts no program with over %s", size, limit).
-			WithHint("move large values into files: mend env list %s", project)
+	var left []string
+	for size > limit && len(l.given.env) > 0 {
+		largest := slices.MaxFunc(l.given.env, func(a, b string) int { return len(a) - len(b) })
+		l.given.env = slices.DeleteFunc(l.given.env, func(setting string) bool { return setting == largest })
+		size, left = size-model.Size(len(largest)+perWord), append(left, variableOf(largest))
 	}
-	return nil
+	if len(left) > 0 {
+		l.console.Warnf("this machine starts no program with over %s of environment, so these are left out: %s", limit, model.And(left))
+		l.console.Hintf("move large values into files: mend env list %s", l.Project)
+	}
 }

@@ -2,32 +2,24 @@ package launch
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 	"slices"
 
 	"mend/internal/client"
 	"mend/internal/harness"
 	"mend/internal/model"
-	"mend/internal/secretfile"
 	"mend/internal/wire"
-	"mend/internal/workspace"
 )
 
 // given is what one launch has of variables, secrets and logins.
 type given struct {
 	// env goes into the command's environment.
-	env    []string
-	logins []model.SettingName
-}
-
-func (l *launch) secretHome() secretfile.Home {
-	return secretfile.Home{Root: l.space.Root, Worktree: l.space.Worktree, Dir: workspace.HarnessDir, List: workspace.OwnDir + "/secret-files"}
+	env []string
 }
 
 // laySecrets fetches variables, secrets and logins, and writes those that are files. An error stops the launch.
 func (l *launch) laySecrets(ctx context.Context) error {
-	l.removeSecrets() // those of a supervisor that was killed
+	l.removeLeftovers()
 	fetch := l.fetchFirst
 	if l.kept {
 		fetch = l.fetchAgain
@@ -36,20 +28,26 @@ func (l *launch) laySecrets(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if slices.ContainsFunc(settings, func(s model.SettingValue) bool { return !s.Kind.OfProject() }) {
+		if err := l.secretHome(l.space).Begin(); err != nil {
+			l.console.Warn(err)
+		}
+	}
 	for _, setting := range settings {
 		if err := l.give(setting); err != nil {
 			l.console.Warnf("%s is left out: %v", setting, err)
 		}
 	}
-	program := model.SettingName(filepath.Base(l.Command[0]))
-	if !l.offline && !slices.Contains(l.given.logins, program) && harness.Home(l.space.Path(workspace.HarnessDir)).LacksLogin(program) {
+	l.fitEnvironment()
+	program := harness.Program(filepath.Base(l.Command[0]))
+	if provider := l.harnessHome().MissingLogin(program, l.environment()); provider != "" && !l.offline {
 		l.console.Infof("Mend has no login of yours for %s, so it may ask you to sign in", program)
-		l.console.Hintf("to start every session signed in: mend connect %s", program)
+		l.console.Hintf("to start every session signed in: mend connect %s", provider)
 	}
-	return checkEnvironmentSize(l.Project, slices.Concat(l.Command, l.environment()))
+	return nil
 }
 
-// fetchSettings fails only for a value that cannot be unsealed.
+// fetchSettings fails only for a secret that cannot be unsealed.
 func (l *launch) fetchSettings(ctx context.Context, kept *[]model.SettingRef) ([]model.SettingValue, error) {
 	got, err := client.Call(ctx, l.server, wire.OpenSettings, wire.SettingsWanted{
 		Snapshot: l.plan.Snapshot, Files: l.Home == model.HomePrivate, Kept: kept,
@@ -62,6 +60,9 @@ func (l *launch) fetchSettings(ctx context.Context, kept *[]model.SettingRef) ([
 	}
 	if len(got.New) > 0 {
 		l.console.Infof("new to you in the environment of %s: %s", l.Project, model.And(got.New))
+	}
+	for _, name := range got.Damaged {
+		l.console.Warnf("variable %s is left out: it is damaged on the server, and must be set again", name)
 	}
 	files := 0
 	for _, ref := range got.Unwanted {
@@ -89,7 +90,7 @@ func (l *launch) give(setting model.SettingValue) error {
 			return model.Invalid.Errorf("the home is not private")
 		}
 		l.secrets.AddFile(value)
-		return l.secretHome().Lend(model.Path(setting.Name), setting.Value)
+		return l.secretHome(l.space).Lend(model.Path(setting.Name), setting.Value)
 	case model.Connection:
 		l.secrets.Add(value)
 		return l.signIn(setting.Name, value)
@@ -104,27 +105,13 @@ func (l *launch) give(setting model.SettingValue) error {
 func (l *launch) signIn(provider model.SettingName, token string) error {
 	login := harness.LoginFor(provider, token)
 	if login.File != "" {
-		if err := l.secretHome().Lend(login.File, login.Content); err != nil {
+		if err := l.secretHome(l.space).Lend(login.File, login.Content); err != nil {
 			return err
 		}
 	}
-	l.given.env, l.given.logins = append(l.given.env, login.Env...), append(l.given.logins, provider)
-	if err := harness.Home(l.space.Path(workspace.HarnessDir)).AnswerFirstRun(provider, token, l.space.Worktree); err != nil {
+	l.given.env = append(l.given.env, login.Env...)
+	if err := l.harnessHome().AnswerFirstRun(provider, token, l.space.Worktree); err != nil {
 		l.console.Warnf("%s may ask its first-run questions: %v", provider, err)
 	}
 	return nil
-}
-
-// removeSecrets deletes what laySecrets wrote.
-func (l *launch) removeSecrets() {
-	if l.space == nil {
-		return
-	}
-	err := l.secretHome().TakeBack()
-	if err == nil && slices.Contains(l.given.logins, model.ProviderClaude) {
-		err = harness.Home(l.space.Path(workspace.HarnessDir)).ForgetApprovals()
-	}
-	if err != nil {
-		l.console.Warn(fmt.Errorf("a secret may remain in %s: %w", l.space.Path(workspace.HarnessDir), err))
-	}
 }

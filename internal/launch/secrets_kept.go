@@ -25,7 +25,7 @@ type keptSettings struct {
 // fetchFirst returns the settings of a new workspace, which remembers them for a resume.
 func (l *launch) fetchFirst(ctx context.Context) ([]model.SettingValue, error) {
 	settings, err := l.fetchSettings(ctx, nil)
-	if err != nil || len(settings) == 0 {
+	if err != nil || len(settings) == 0 && !l.reused {
 		return nil, err
 	}
 	var kept keptSettings

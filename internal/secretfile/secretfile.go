@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/renameio/v2"
+
 	"mend/internal/disk"
 	"mend/internal/model"
 )
@@ -22,8 +24,15 @@ const aside = ".before-secret"
 type Home struct {
 	// Root is the workspace, and Worktree a directory in which nothing is written. Both are real paths.
 	Root, Worktree string
-	// Dir is the home and List the file that names what was lent, both from Root.
-	Dir, List model.Path
+	// Dir is the home, from Root.
+	Dir model.Path
+	// List is the file, outside the workspace, that names what was lent. It exists from Begin to TakeBack.
+	List string
+}
+
+// Begin starts an empty list.
+func (h Home) Begin() error {
+	return errors.Join(os.MkdirAll(filepath.Dir(h.List), 0o700), os.WriteFile(h.List, nil, 0o600))
 }
 
 // Lend writes a file that only its owner can read.
@@ -37,7 +46,7 @@ func (h Home) Lend(name model.Path, content []byte) error {
 	if err := h.checkWay(root, path); err != nil {
 		return err
 	}
-	lent, err := h.lent(root)
+	lent, err := h.lent()
 	if err != nil {
 		return err
 	}
@@ -55,14 +64,10 @@ func (h Home) Lend(name model.Path, content []byte) error {
 			return err
 		}
 	}
-	if err := write(root, h.List, os.O_APPEND, []byte(name+"\n")); err != nil {
+	if err := renameio.WriteFile(h.List, []byte(strings.Join(append(lent, string(name)), "\n")), 0o600); err != nil {
 		return err
 	}
-	return write(root, path, os.O_EXCL, content)
-}
-
-func write(root *os.Root, path model.Path, flag int, content []byte) error {
-	file, err := root.OpenFile(string(path), os.O_WRONLY|os.O_CREATE|flag, 0o600)
+	file, err := root.OpenFile(string(path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
@@ -86,29 +91,28 @@ func (h Home) checkWay(root *os.Root, path model.Path) error {
 	return nil
 }
 
-func (h Home) lent(root *os.Root) ([]string, error) {
-	text, err := root.ReadFile(string(h.List))
-	return strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' }), unlessMissing(err)
+func (h Home) lent() ([]string, error) {
+	text, err := os.ReadFile(h.List)
+	return strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' }), err
 }
 
-// TakeBack removes all that was lent, and puts back the files that made way. What it cannot remove stays on the list.
+// TakeBack removes all that was lent, puts back the files that made way, and names what it could not remove.
 func (h Home) TakeBack() error {
+	lent, err := h.lent()
+	if err != nil {
+		return unlessMissing(err)
+	}
 	root, err := os.OpenRoot(h.Root)
 	if err != nil {
 		return unlessMissing(err)
 	}
 	defer root.Close()
-	lent, err := h.lent(root)
-	if err != nil || len(lent) == 0 {
-		return err
-	}
-	var left []byte
 	for _, name := range lent {
 		if failure := h.remove(root, h.Dir.Join(name)); failure != nil {
-			err, left = errors.Join(err, fmt.Errorf("~/%s: %w", name, failure)), append(left, name+"\n"...)
+			err = errors.Join(err, fmt.Errorf("~/%s: %w", name, failure))
 		}
 	}
-	return errors.Join(err, write(root, h.List, os.O_TRUNC, left))
+	return errors.Join(err, os.Remove(h.List))
 }
 
 func (h Home) remove(root *os.Root, path model.Path) error {

@@ -52,11 +52,14 @@ func (s *Service) openWanted(project model.Name, rows []db.Setting, req wire.Set
 		case ref.Kind == model.SecretFile && !req.Files, ref.Kind == model.Connection && !slices.Contains(req.Logins, ref.Name):
 			given.Unwanted = append(given.Unwanted, ref)
 		case req.Kept == nil, ref.Kind == model.Connection, slices.Contains(*req.Kept, ref):
-			value, err := s.sealer.Open(settingRow(row.Holder, ref), row.Sealed)
-			if err != nil {
+			switch value, err := s.sealer.Open(settingRow(row.Holder, ref), row.Sealed); {
+			case err == nil:
+				given.Settings = append(given.Settings, model.SettingValue{SettingRef: ref, Value: value})
+			case ref.Kind == model.Variable:
+				given.Damaged = append(given.Damaged, ref.Name)
+			default:
 				return given, errUnsealed(project, ref, err)
 			}
-			given.Settings = append(given.Settings, model.SettingValue{SettingRef: ref, Value: value})
 		}
 	}
 	return given, nil

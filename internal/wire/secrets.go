@@ -43,6 +43,8 @@ type SettingsGiven struct {
 	Settings []model.SettingValue `json:"settings"`
 	// New are the variables and secrets that no earlier launch of this project gave this person.
 	New []model.SettingName `json:"new,omitempty"`
+	// Damaged are the plain variables that could not be unsealed. Any other kind that cannot is an error.
+	Damaged []model.SettingName `json:"damaged,omitempty"`
 	// Unwanted are the files and logins that the launch did not ask for.
 	Unwanted []model.SettingRef `json:"unwanted,omitempty"`
 }

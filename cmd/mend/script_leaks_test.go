@@ -1,0 +1,97 @@
+package main
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"html"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func cmdHolds(ts *testscript.TestScript, neg bool, args []string) {
+	if len(args) < 2 {
+		ts.Fatalf("usage: holds TEXT PATH...")
+	}
+	for _, root := range args[1:] {
+		var found []string
+		ts.Check(filepath.WalkDir(ts.MkAbs(root), func(path string, entry fs.DirEntry, err error) error {
+			var content []byte
+			switch {
+			case err != nil:
+			case entry.IsDir() && strings.HasSuffix(path, ".git"):
+				err = ts.Exec("git", "--git-dir", path, "cat-file", "--batch-all-objects", "--batch")
+				content = []byte(ts.ReadFile("stdout"))
+			case entry.Type().IsRegular():
+				content, err = os.ReadFile(path)
+			}
+			if holds(content, []byte(args[0])) {
+				found = append(found, path)
+			}
+			return err
+		}))
+		if neg == (len(found) > 0) {
+			ts.Fatalf("under %s, %q is in %v", root, args[0], found)
+		}
+	}
+}
+
+// holds also finds text in base64, and in a gzip stream that starts anywhere in content.
+func holds(content, text []byte) bool {
+	for skip := range 3 {
+		whole := text[skip:][:(len(text)-skip)/3*3]
+		if bytes.Contains(content, base64.StdEncoding.AppendEncode(nil, whole)) {
+			return true
+		}
+	}
+	for at := range content {
+		if !bytes.HasPrefix(content[at:], []byte("\x1f\x8b\x08")) {
+			continue
+		}
+		if stream, err := gzip.NewReader(bytes.NewReader(content[at:])); err == nil {
+			if inside, _ := io.ReadAll(stream); holds(inside, text) { // what follows the stream is an error
+				return true
+			}
+		}
+	}
+	return bytes.Contains(content, text)
+}
+
+func cmdCrawl(ts *testscript.TestScript, args []string) {
+	ts.Check(ts.Exec("mend", "web"))
+	link, err := url.Parse(strings.TrimSpace(ts.ReadFile("stdout")))
+	ts.Check(err)
+	jar, err := cookiejar.New(nil)
+	ts.Check(err)
+	browser, links := http.Client{Jar: jar}, regexp.MustCompile(`href="(/[^/"#][^"#]*)`)
+	var pages []byte
+	method, queue, seen := http.MethodPost, []string{link.Path}, map[string]bool{}
+	for ; len(queue) > 0; method, queue = http.MethodGet, queue[1:] {
+		request, err := http.NewRequestWithContext(scriptOf(ts).t.Context(), method, "http://"+ts.Getenv("HTTP_ADDR")+queue[0], nil)
+		ts.Check(err)
+		response, err := browser.Do(request)
+		ts.Check(err)
+		page, err := io.ReadAll(response.Body)
+		ts.Check(err)
+		ts.Check(response.Body.Close())
+		if response.StatusCode != http.StatusOK {
+			ts.Fatalf("%s answers %s", queue[0], response.Status)
+		}
+		pages = append(pages, page...)
+		for _, match := range links.FindAllSubmatch(page, -1) {
+			if next := html.UnescapeString(string(match[1])); !seen[next] {
+				seen[next], queue = true, append(queue, next)
+			}
+		}
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), pages, 0o600))
+}
