@@ -3,5 +3,5 @@ package sshd
 import "mend/internal/wire"
 
 func (s subsystem) inputRoutes() []wire.Route {
-	return []wire.Route{}
+	return []wire.Route{call(s, wire.ListSkills, s.service.ListSkills)}
 }

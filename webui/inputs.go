@@ -1,15 +1,185 @@
 package webui
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/a-h/templ"
 
 	"mend/internal/model"
+	"mend/internal/wire"
+)
+
+const (
+	inputsPath  = "/settings/home"
+	inputsTitle = "Skills and dotfiles"
 )
 
 func (d *door) inputRoutes() []route {
-	return []route{}
+	return []route{
+		{"GET /settings/home", signedIn, d.showInputs, 0},
+		{"GET /settings/home/{kind}", signedIn, atInput(d.showInput), 0},
+		{"POST /settings/home/{kind}/remove", signedIn, atInput(d.removeFromInput), 0},
+		{"GET /projects/{name}/skills", signedIn, atInput(d.showInput), 0},
+		{"POST /projects/{name}/skills/remove", signedIn, atInput(d.removeFromInput), 0},
+	}
+}
+
+// atInput gives a handler the visitor's own source of the route's kind, or else the skills of its project.
+func atInput(serve func(*visit, model.SourceRef) error) handler {
+	return func(v *visit) error {
+		if kind := model.Kind(v.r.PathValue("kind")); kind.Policy().Scope == model.OfPerson {
+			return serve(v, kind.Of(""))
+		} else if kind != "" {
+			return model.NotFound.Errorf("there is no such page")
+		}
+		project, err := v.name()
+		if err != nil {
+			return err
+		}
+		return serve(v, model.SkillsOf(project))
+	}
+}
+
+func inputPath(ref model.SourceRef) string {
+	if ref.Project != "" {
+		return setupPath(ref.Project) + "/skills"
+	}
+	return inputsPath + "/" + string(ref.Kind)
+}
+
+// inputHome returns the page that has a section for ref.
+func inputHome(ref model.SourceRef) string {
+	if ref.Project != "" {
+		return setupPath(ref.Project)
+	}
+	return inputsPath
+}
+
+func inputFilePath(ref model.SourceRef, path model.Path) string {
+	return withQuery(inputPath(ref), "path", string(path))
+}
+
+// A shelf is what a section shows of one source: the entries at its top.
+type shelf struct {
+	model.SourceRef
+	entries []shelved
+	// problem stands in for the entries of a damaged source, which must not take the page with it.
+	problem   string
+	mayChange bool
+}
+
+type shelved struct {
+	name model.Path
+	// opens is the path that the name links to.
+	opens  model.Path
+	detail string
+	news   model.Status
+}
+
+func (d *door) shelve(v *visit, ref model.SourceRef, mayChange bool) (shelf, error) {
+	list := d.shelveFiles
+	if ref.Kind.Policy().HoldsSkills {
+		list = d.shelveSkills
+	}
+	entries, err := list(v, ref)
+	if model.KindOf(err) == model.Damaged {
+		return shelf{SourceRef: ref, problem: v.explain(err).Message}, nil
+	}
+	return shelf{SourceRef: ref, entries: entries, mayChange: mayChange}, err
+}
+
+func (d *door) shelveSkills(v *visit, ref model.SourceRef) (entries []shelved, _ error) {
+	skills, err := d.service.ListSkills(v.ctx(), v.who, wire.ContentRef{SourceRef: ref})
+	for _, skill := range skills {
+		entries = append(entries, shelved{skill.Name, skill.Name.Join(model.SkillFile), string(skill.Description), skill.News})
+	}
+	return entries, err
+}
+
+func (d *door) shelveFiles(v *visit, ref model.SourceRef) (entries []shelved, _ error) {
+	content, err := d.service.OpenContent(v.ctx(), v.who, wire.ContentRef{SourceRef: ref})
+	if model.KindOf(err) == model.NotFound {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	top, err := content.List("")
+	for _, file := range top.Entries {
+		entries = append(entries, shelved{name: file.Path, opens: file.Path, detail: file.Size.String()})
+	}
+	return entries, err
 }
 
 func (d *door) skillsSetup(v *visit, project model.Project) (templ.Component, error) {
-	return templ.NopComponent, nil
+	skills, err := d.shelve(v, model.SkillsOf(project.Name), project.MayChange)
+	return skillsSection(skills), err
+}
+
+func (d *door) showInputs(v *visit) (err error) {
+	shelves := map[model.Kind]shelf{}
+	for _, kind := range []model.Kind{model.Skills, model.Dotfiles, model.PiProfile} {
+		if shelves[kind], err = d.shelve(v, kind.Of(""), true); err != nil {
+			return err
+		}
+	}
+	return v.render(inputsPage(v, shelves))
+}
+
+// An inputView is the files of one entry at a source's top, and the text of the one that is open.
+type inputView struct {
+	model.SourceRef
+	top     model.Path
+	listing model.Listing
+	open    model.Path
+	// text is empty for a file that is not shown.
+	text string
+}
+
+func (d *door) showInput(v *visit, ref model.SourceRef) error {
+	path, err := exactPath(v.query("path"))
+	if err != nil {
+		return err
+	} else if path == "" {
+		return v.redirect(inputHome(ref))
+	}
+	view := inputView{SourceRef: ref, top: path.Top()}
+	if view.listing, err = d.service.ListFiles(v.ctx(), v.who, wire.SourcePath{SourceRef: ref, Path: view.top}); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(view.listing.Files, func(file model.File) bool { return file.Path == path }); i >= 0 {
+		view.open = path
+		if view.text, err = d.inputText(v, ref, view.listing.Files[i]); err != nil {
+			return err
+		}
+	}
+	return v.render(inputPage(v, view))
+}
+
+func (d *door) inputText(v *visit, ref model.SourceRef, file model.File) (string, error) {
+	if file.Size > maxShownSize {
+		return "", nil
+	}
+	content, err := d.service.OpenContent(v.ctx(), v.who, wire.ContentRef{SourceRef: ref})
+	if err != nil {
+		return "", err
+	}
+	defer content.Close()
+	var raw strings.Builder
+	_, err = content.WriteFile(&raw, file.Path)
+	text, _ := model.ParseMarkdown(raw.String()) // what is not text is not shown
+	return string(text), err
+}
+
+func (d *door) removeFromInput(v *visit, ref model.SourceRef) error {
+	path, err := exactPath(v.r.PostForm.Get("path"))
+	if err != nil {
+		return err
+	}
+	outcome, err := d.service.DeletePath(v.ctx(), v.who, wire.SourcePath{SourceRef: ref, Path: path})
+	if err != nil {
+		return err
+	}
+	return v.done(inputHome(ref), "Removed %s. To undo this: %s %s", model.Shorten(string(path), model.MaxLineLength), ref.Hint("restore"), outcome.Previous.Short())
 }

@@ -1,3 +1,36 @@
 package main
 
-type dotfilesCmd struct{}
+import (
+	"context"
+	"os"
+
+	"mend/internal/model"
+	"mend/internal/wire"
+)
+
+type dotfilesCmd struct {
+	Push dotfilesPushCmd        `cmd:"" help:"Add or replace files, from a directory that is laid out as a home."`
+	List inputListCmd[dotfiles] `cmd:"" aliases:"ls" help:"List the files."`
+	Rm   inputRmCmd[dotfiles]   `cmd:"" help:"Remove a file, a directory or everything."`
+	inputHistory[dotfiles]
+}
+
+type dotfiles struct{}
+
+func (dotfiles) ref() model.SourceRef { return model.Dotfiles.Of("") }
+
+type dotfilesPushCmd struct {
+	dotfiles
+	Dir     string   `arg:"" help:"A directory that is laid out as a home, such as ~/dotfiles; or ~ itself, with paths."`
+	Paths   []string `arg:"" optional:"" name:"path" help:"Take only these from it, such as .gitconfig and .config/nvim."`
+	Replace bool     `help:"Remove every other dotfile."`
+	pushFlags
+}
+
+func (c dotfilesPushCmd) Run(ctx context.Context, a *app) error {
+	if info, err := os.Stat(c.Dir); err == nil && !info.IsDir() {
+		return model.Invalid.Errorf("%s is not a directory", model.Escape(c.Dir)).
+			WithHint("give the directory that stands for your home first, and then the files: mend dotfiles push ~ .gitconfig")
+	}
+	return c.push(ctx, a, wire.PushRequest{SourceRef: c.ref(), Replace: c.Replace}, c.Dir, c.Paths...)
+}

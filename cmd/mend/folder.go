@@ -87,20 +87,24 @@ func (c folderLsCmd) Run(ctx context.Context, a *app) error {
 			a.Hintf("an owner fills it with: mend folder push %s DIR", c.Name)
 			return
 		}
-		rows := make([][]string, len(listing.Files))
-		for i, file := range listing.Files {
-			mark := " "
-			if file.Mode == object.ModeExecutable {
-				mark = "x"
-			}
-			rows[i] = []string{fmt.Sprintf("%8s %s", file.Size, mark), string(file.Path)}
-		}
-		a.Table(nil, rows)
+		printFiles(a, listing.Files)
 		if listing.Truncated {
 			a.Warnf("the listing is truncated: it shows %s of %s", humanize.Comma(int64(len(listing.Files))), model.Count(listing.Total, "file"))
 			a.Hintf("list one directory with: mend folder ls %s PATH", c.Name)
 		}
 	})
+}
+
+func printFiles(a *app, files []model.File) {
+	rows := make([][]string, len(files))
+	for i, file := range files {
+		mark := " "
+		if file.Mode == object.ModeExecutable {
+			mark = "x"
+		}
+		rows[i] = []string{fmt.Sprintf("%8s %s", file.Size, mark), string(file.Path)}
+	}
+	a.Table(nil, rows)
 }
 
 type folderDescribeCmd struct {
@@ -157,7 +161,7 @@ func (c folderDeleteCmd) warnOfPins(ctx context.Context, a *app) {
 }
 
 func hintRestore(a *app, source model.SourceRef, outcome model.Outcome) {
-	a.Hintf("to undo this: mend %s restore %s %s", source.Kind, source.Name, outcome.Previous.Short())
+	a.Hintf("to undo this: %s %s", source.Hint("restore"), outcome.Previous.Short())
 }
 
 type folderRmCmd struct {

@@ -28,6 +28,9 @@ type purgeFlags struct {
 
 func (f purgeFlags) purge(ctx context.Context, a *app, source model.SourceRef) error {
 	loss := fmt.Sprintf("a purge erases all but the present files of %s and all of any removed %s of that name, from old snapshots too", source, source.Kind)
+	if source.Kind.Scoped() {
+		loss = fmt.Sprintf("a purge erases all but the present files of %s, from old snapshots too", source)
+	}
 	if err := a.ConfirmLoss(f.Yes, loss); err != nil {
 		return err
 	}
@@ -35,14 +38,16 @@ func (f purgeFlags) purge(ctx context.Context, a *app, source model.SourceRef) e
 		if !purged.Commit.IsZero() {
 			a.Printf("Purged the history of %s. Its present files are kept, in commit %s.", source, purged.Commit.Short())
 			if source.Kind.Policy().Editable {
-				a.Hintf("if the secret is among them, delete it and purge again: mend %s ls %s", source.Kind, source.Name)
+				a.Hintf("if the secret is among them, delete it and purge again: %s", source.Hint("ls"))
 			} else if source.Kind == model.Item {
 				a.Hintf("to erase those too, remove it and purge again: mend item rm %s", source.Name)
 			} else if source.Kind == model.Pack {
 				a.Hintf("its items keep their content, until: mend item purge NAME")
 			}
 		}
-		if purged.Removed > 0 {
+		if purged.Removed > 0 && source.Kind.Scoped() {
+			a.Printf("Erased what was left of a removed %s.", source.Kind.Policy().Noun)
+		} else if purged.Removed > 0 {
 			a.Printf("Erased %s named %q.", model.Count(purged.Removed, "removed "+string(source.Kind)), source.Name)
 		}
 	})

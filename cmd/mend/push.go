@@ -3,12 +3,14 @@ package main
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/text/unicode/norm"
 
+	"mend/internal/disk"
 	"mend/internal/model"
 	"mend/internal/push"
 	"mend/internal/scan"
@@ -19,40 +21,71 @@ import (
 
 type folderPushCmd struct {
 	folderArg
-	pushArgs
+	Dir     string `arg:"" help:"The directory whose files to push."`
+	Replace bool   `help:"Remove whatever the directory does not hold."`
+	Create  bool   `help:"Create it first, if there is none of that name."`
+	pushFlags
 }
 
-func (c folderPushCmd) Run(ctx context.Context, a *app) error { return c.push(ctx, a, c.ref()) }
+func (c folderPushCmd) Run(ctx context.Context, a *app) error {
+	return c.push(ctx, a, wire.PushRequest{SourceRef: c.ref(), Replace: c.Replace, Create: c.Create}, c.Dir)
+}
 
-// pushArgs are the same for every kind of source.
-type pushArgs struct {
-	Dir     string        `arg:"" help:"The directory whose files to push."`
-	Replace bool          `help:"Remove whatever the directory does not hold."`
-	Create  bool          `help:"Create it first, if there is none of that name."`
+// pushFlags are the same for every kind of source.
+type pushFlags struct {
 	Strict  bool          `help:"Fail, and change nothing, if a file is skipped for its size or the result is too large to deliver."`
 	DryRun  bool          `short:"n" help:"Show what would change, and change nothing."`
 	Message model.Message `short:"m" placeholder:"MSG" help:"Say why, in the commit."`
 	Verbose bool          `short:"v" help:"Name every path that is changed or skipped."`
 }
 
-func (c pushArgs) push(ctx context.Context, a *app, source model.SourceRef) (err error) {
-	dir := c.Dir
-	if strings.HasPrefix(dir, "~") {
-		if dir, err = settings.AbsPath(dir); err != nil {
-			return err
-		}
+func expandHome(path string) (string, error) {
+	if strings.HasPrefix(path, "~") {
+		return settings.AbsPath(path)
 	}
+	return path, nil
+}
+
+// pathsWithin reads paths that are relative to dir, or that a shell has made absolute.
+func pathsWithin(dir string, typed []string) (paths []model.Path, err error) {
+	for _, text := range typed {
+		if text, err = expandHome(text); err != nil {
+			return nil, err
+		}
+		if top, err := filepath.Abs(dir); err == nil && disk.Within(top, text) {
+			text, _ = filepath.Rel(top, text) // Within has done the same
+		}
+		if !filepath.IsLocal(text) || filepath.Clean(text) == "." {
+			return nil, model.Invalid.Errorf("%s is not inside %s", model.Escape(text), model.Escape(dir)).WithHint("give a directory first, and then what to take from it")
+		}
+		path, err := model.ParsePath(text)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, path)
+	}
+	return paths, nil
+}
+
+// push sends a directory, or only some paths in it.
+func (c pushFlags) push(ctx context.Context, a *app, req wire.PushRequest, dir string, only ...string) (err error) {
+	if dir, err = expandHome(dir); err != nil {
+		return err
+	}
+	paths, err := pathsWithin(dir, only)
+	if err != nil {
+		return err
+	}
+	req.Strict, req.DryRun, req.Message = c.Strict, c.DryRun, c.Message
 	cacheDir, _ := settings.CacheDir() // without one, the push is only slower
-	progress := a.Progress("Pushing to " + string(source.Name))
+	progress := a.Progress("Pushing to " + string(req.Name))
 	a.client().OnProgress = progress.Describe
-	result, err := push.Pusher{Client: a.client(), CacheDir: cacheDir, OnProgress: progress.Set}.Run(ctx, dir, wire.PushRequest{
-		SourceRef: source, Replace: c.Replace, Create: c.Create, Strict: c.Strict, DryRun: c.DryRun, Message: c.Message,
-	})
+	result, err := push.Pusher{Client: a.client(), CacheDir: cacheDir, Only: paths, OnProgress: progress.Set}.Run(ctx, dir, req)
 	progress.Close()
 	if err != nil {
 		return err
 	}
-	r := pushReport{app: a, args: c, source: source, Result: result}
+	r := pushReport{app: a, args: c, source: req.SourceRef, replaces: req.Replace, Result: result}
 	err = ui.Report(a.Console, result, r.print)
 	r.warn()
 	return err
@@ -61,9 +94,10 @@ func (c pushArgs) push(ctx context.Context, a *app, source model.SourceRef) (err
 // A pushReport puts the result of a push into words.
 type pushReport struct {
 	push.Result
-	app    *app
-	args   pushArgs
-	source model.SourceRef
+	app      *app
+	args     pushFlags
+	source   model.SourceRef
+	replaces bool
 }
 
 // tense picks the words for what happened, or for what would have without --dry-run.
@@ -78,7 +112,7 @@ func (r pushReport) print() {
 	if r.args.Verbose || r.DryRun {
 		r.printPaths()
 	}
-	if r.Created {
+	if r.Created && !r.Kind.Scoped() {
 		r.app.Printf("%s %s.", r.tense("Created", "Would create"), r.source)
 	}
 	counts := fmt.Sprintf("%s added, %s changed, %s removed",
@@ -146,9 +180,10 @@ func (r pushReport) warn() {
 		r.app.Warnf("these names differ only in case or Unicode form, and a disk such as a Mac's cannot hold both:%s", indented(r.Clashes, describeClash))
 	}
 	r.warnOfSecrets()
+	r.warnOfUndotted()
 	if r.TooLarge {
 		r.app.Warnf("%s %s too large to deliver: its archive is over %s, so sessions start without it", r.source, r.tense("is", "would be"), model.MaxArchiveSize)
-		r.app.Hintf("split it, or make room with: mend %s delete %s PATH", r.Kind, r.Name)
+		r.app.Hintf("split it, or make room with: %s PATH", deleteCommand(r.source))
 	}
 	r.warnOfRemovals()
 }
@@ -157,8 +192,12 @@ func (r pushReport) warnOfSecrets() {
 	if len(r.Secrets) == 0 {
 		return
 	}
-	r.app.Warnf("%s %s that may hold secrets, for members and their agents to read:%s", r.tense("pushed", "would push"),
-		model.Count(len(r.Secrets), "file"), indented(r.Secrets, func(path model.Path) string { return string(path) }))
+	readers := "members and their agents"
+	if r.Kind.Policy().Scope.Personal() {
+		readers = "your agents and the server's operator"
+	}
+	r.app.Warnf("%s %s that may hold secrets, for %s to read:%s", r.tense("pushed", "would push"),
+		model.Count(len(r.Secrets), "file"), readers, indented(r.Secrets, func(path model.Path) string { return string(path) }))
 	if r.DryRun {
 		return
 	}
@@ -166,12 +205,28 @@ func (r pushReport) warnOfSecrets() {
 	if strings.HasPrefix(path, "-") {
 		path = "./" + path
 	}
-	r.app.Hintf("to take one back: mend %[1]s delete %[2]s %[3]s, and then, to erase it from history: mend %[1]s purge %[2]s", r.Kind, r.Name, ui.ShellWord(path))
+	r.app.Hintf("to take one back: %s %s, and then, to erase it from history: %s", deleteCommand(r.source), ui.ShellWord(path), r.source.Hint("purge"))
+}
+
+func deleteCommand(source model.SourceRef) string {
+	if source.Kind.Scoped() {
+		return source.Hint("rm")
+	}
+	return source.Hint("delete")
+}
+
+// warnOfUndotted catches a push of one program's settings, such as ~/.config/nvim, in place of a home's.
+func (r pushReport) warnOfUndotted() {
+	dotted := func(c model.Change) bool { return c.Status != model.Added || strings.HasPrefix(string(c.Path), ".") }
+	if r.Kind == model.Dotfiles && r.Added > 0 && !slices.ContainsFunc(r.Changes, dotted) {
+		r.app.Warnf("the directory stands for the home itself, so %[1]s lands as ~/%[1]s", r.Changes[0].Path)
+		r.app.Hintf("to keep a path as it is in your home: mend dotfiles push ~ .config/nvim")
+	}
 }
 
 func (r pushReport) warnOfRemovals() {
 	// Without --replace, a file goes only where a file and a directory want the same name.
-	if r.Removed > 0 && !r.args.Replace {
+	if r.Removed > 0 && !r.replaces && !r.Kind.Policy().HoldsSkills {
 		gone := slices.DeleteFunc(slices.Clone(r.Changes), func(c model.Change) bool { return c.Status != model.Removed })
 		r.app.Warnf("%s %s, where a file met a directory of its name:%s", r.tense("removed", "would remove"), model.Count(len(gone), "file"),
 			indented(gone, func(c model.Change) string { return string(c.Path) }))

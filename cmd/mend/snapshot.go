@@ -66,7 +66,11 @@ func (c snapshotExportCmd) Run(ctx context.Context, a *app) error {
 	var purged []string
 	for _, source := range exported.Missing {
 		ref := source.Ref()
-		if source.Reason != "" {
+		if source.Private && source.Delivered() {
+			a.Infof("the export is without the %s of %s, which only they can read", source.Kind.Label(), snapshot.Account)
+		} else if source.Kind.Scoped() && source.Reason != "" {
+			a.Infof("the launch did not receive the %s: %s", source.Kind.Label(), source.Reason)
+		} else if source.Reason != "" {
 			a.Warnf("the launch did not receive %s: %s", ref, source.Reason)
 		} else {
 			purged = append(purged, ref.String())

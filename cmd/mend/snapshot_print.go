@@ -34,7 +34,12 @@ func printSnapshot(a *app, snapshot model.Snapshot) {
 			delivery += "; its content was purged"
 		}
 		commit := source.Commit.Short()
-		if source.Upstream != nil {
+		if source.Kind.Scoped() {
+			access = "a copy"
+		}
+		if source.Private {
+			commit = "private"
+		} else if source.Upstream != nil {
 			commit = source.Upstream.Version() + " upstream"
 		} else if source.Kind == model.Pack && source.Source != "" {
 			commit = fmt.Sprintf("version %d", source.Version)

@@ -113,12 +113,21 @@ func (q *Queries) EraseSourcesOf(ctx context.Context, scopeAccount model.Account
 	return err
 }
 
-const erasedSourcesOf = `-- name: ErasedSourcesOf :many
-SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at, creator_id, scope_project, scope_account FROM sources WHERE scope_account = ? AND state = 'erased'
+const eraseSourcesOfProject = `-- name: EraseSourcesOfProject :exec
+UPDATE sources SET state = 'erased' WHERE scope_project = ? AND state != 'pending'
 `
 
-func (q *Queries) ErasedSourcesOf(ctx context.Context, scopeAccount model.AccountID) ([]Source, error) {
-	rows, err := q.db.QueryContext(ctx, erasedSourcesOf, scopeAccount)
+func (q *Queries) EraseSourcesOfProject(ctx context.Context, scopeProject model.ProjectID) error {
+	_, err := q.db.ExecContext(ctx, eraseSourcesOfProject, scopeProject)
+	return err
+}
+
+const erasedScopedSources = `-- name: ErasedScopedSources :many
+SELECT id, org_id, kind, name, description, state, audited_head, purge, created_at, creator_id, scope_project, scope_account FROM sources WHERE org_id = ? AND state = 'erased' AND (scope_account != '' OR scope_project != '')
+`
+
+func (q *Queries) ErasedScopedSources(ctx context.Context, orgID model.OrgID) ([]Source, error) {
+	rows, err := q.db.QueryContext(ctx, erasedScopedSources, orgID)
 	if err != nil {
 		return nil, err
 	}
@@ -291,15 +300,6 @@ func (q *Queries) LiveSources(ctx context.Context, orgID model.OrgID, kind model
 		return nil, err
 	}
 	return items, nil
-}
-
-const retireSourcesOfProject = `-- name: RetireSourcesOfProject :exec
-UPDATE sources SET state = 'retired' WHERE scope_project = ? AND state = 'live'
-`
-
-func (q *Queries) RetireSourcesOfProject(ctx context.Context, scopeProject model.ProjectID) error {
-	_, err := q.db.ExecContext(ctx, retireSourcesOfProject, scopeProject)
-	return err
 }
 
 const scopeProjectName = `-- name: ScopeProjectName :one

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"mend/internal/disk"
+	"mend/internal/model"
 	"mend/internal/note"
 )
 
@@ -35,10 +36,28 @@ var (
 	}
 	pi = harness{
 		dir: ".pi/agent", variable: "PI_CODING_AGENT_DIR", instructions: "AGENTS.md", override: "AGENTS.override.md",
-		seeds: []string{"*.md", "settings.json", "models.json", "keybindings.json", "extensions", "prompts", "skills", "themes"},
+		seeds: model.PiProfileEntries(),
 	}
 	all = []harness{claude, codex, pi}
 )
+
+// SkillDirs returns where, from a home, each harness looks for skills.
+func SkillDirs() (dirs []model.Path) {
+	for _, each := range all {
+		dirs = append(dirs, model.Path(each.dir).Join("skills"))
+	}
+	return dirs
+}
+
+// PiDir returns where, from a home, pi keeps its profile.
+func PiDir() model.Path { return model.Path(pi.dir) }
+
+// OwnPiDir returns the user's own directory of pi.
+func OwnPiDir(userHome string) string { return pi.own(userHome) }
+
+func (of harness) own(userHome string) string {
+	return cmp.Or(os.Getenv(of.variable), filepath.Join(userHome, of.dir))
+}
 
 // A Home is a workspace's harness-home directory.
 type Home string
@@ -71,7 +90,7 @@ func (h Home) Seed(userHome, worktree string) (problems []error) {
 		}
 	}
 	for _, each := range all {
-		from := cmp.Or(os.Getenv(each.variable), filepath.Join(userHome, each.dir))
+		from := each.own(userHome)
 		for _, pattern := range each.seeds {
 			names, err := fs.Glob(os.DirFS(from), pattern)
 			report(err)

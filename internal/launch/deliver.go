@@ -22,6 +22,9 @@ const quietDownload model.Size = 4 << 20
 // deliverAll brings in each source of the plan. A pack that takes files from the worktree waits until made
 // is closed.
 func (l *launch) deliverAll(ctx context.Context, made <-chan struct{}) error {
+	if l.reused {
+		l.clearInputs()
+	}
 	// Every member reads the note, and it has nothing to say of scoped sources.
 	l.note.LeftOut = slices.DeleteFunc(slices.Clone(l.note.LeftOut), func(left model.LeftOut) bool { return left.Kind.Scoped() })
 	for _, left := range l.plan.LeftOut {
@@ -75,6 +78,8 @@ func (l *launch) receive(ctx context.Context, source model.PlanSource) error {
 		if err != nil {
 			arrival.Failure = oneLine(err)
 			l.warnOfInput(source.Kind, arrival.Failure)
+		} else if source.Kind == model.ProjectSkills {
+			l.announceNewSkills(ctx, source.Key)
 		}
 	case err != nil:
 		arrival.Failure = oneLine(err)

@@ -67,6 +67,8 @@ type Policy struct {
 	Editable bool
 	// HoldsSkills kinds hold only skills, each a directory that a push replaces whole.
 	HoldsSkills bool
+	// RefusesCredentials kinds come from a home, where logins lie among the settings.
+	RefusesCredentials bool
 
 	MaxFileSize     Size
 	MaxFiles        int
@@ -160,6 +162,7 @@ const (
 	SkipSpecial     SkipReason = "special"
 	SkipEmptyDir    SkipReason = "empty_directory"
 	SkipUnsafeName  SkipReason = "unsafe_name"
+	SkipForeign     SkipReason = "foreign"
 )
 
 // Describe counts n things that were skipped for reason r under policy p: "2 files over 1 MiB".
@@ -171,6 +174,8 @@ func (r SkipReason) Describe(p Policy, n int) string {
 		return Count(n, "node_modules directory")
 	case SkipTooLarge:
 		return Count(n, "file") + " over " + p.MaxFileSize.String()
+	case SkipForeign:
+		return p.describeForeign(n)
 	case SkipSpecial:
 		return Count(n, "special file")
 	default:
@@ -187,12 +192,14 @@ type Skipped struct {
 }
 
 // Skip returns the reason to skip one directory entry, or "" to take it.
-func (p Policy) Skip(name string, mode fs.FileMode, size Size) SkipReason {
+func (p Policy) Skip(dir Path, name string, mode fs.FileMode, size Size) SkipReason {
 	switch {
 	case name == ".git":
 		return SkipGit
 	case !SafeName(name):
 		return SkipUnsafeName
+	case p.Scope != OfOrganization && p.Foreign(dir.Join(name), mode.IsDir()):
+		return SkipForeign
 	case mode.IsDir() && p.SkipNodeModules && name == "node_modules":
 		return SkipNodeModules
 	case mode.IsDir():
@@ -213,11 +220,11 @@ func (p Policy) Skip(name string, mode fs.FileMode, size Size) SkipReason {
 func (p Policy) SkipFile(file Path, size Size) (Path, SkipReason) {
 	end := -1
 	for name := range strings.SplitSeq(string(file), "/") {
-		mode := fs.ModeDir
+		dir, mode := file[:max(end, 0)], fs.ModeDir
 		if end += 1 + len(name); end == len(file) {
 			mode = 0
 		}
-		if reason := p.Skip(name, mode, size); reason != "" {
+		if reason := p.Skip(dir, name, mode, size); reason != "" {
 			return file[:end], reason
 		}
 	}

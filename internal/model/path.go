@@ -65,6 +65,12 @@ func (p Path) Join(name string) Path {
 // Dir returns the directory that holds p.
 func (p Path) Dir() Path { return p[:max(strings.LastIndexByte(string(p), '/'), 0)] }
 
+// Top returns the first name in p.
+func (p Path) Top() Path {
+	top, _, _ := strings.Cut(string(p), "/")
+	return Path(top)
+}
+
 // Within reports whether p is dir, or lies under it.
 func (p Path) Within(dir Path) bool {
 	rest, ok := strings.CutPrefix(string(p), string(dir))

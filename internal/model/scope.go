@@ -1,6 +1,10 @@
 package model
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+	"strings"
+)
 
 // The kinds of which a scope has one source, made by its first write. A launch gets them without selecting them.
 const (
@@ -35,8 +39,8 @@ func scopedPolicies() []Policy {
 	policies := []Policy{
 		{Kind: Skills, Scope: OfPerson, Noun: "skill library", Command: "skills", HoldsSkills: true},
 		{Kind: ProjectSkills, Scope: OfProject, Noun: "skill library", Command: "skills", HoldsSkills: true},
-		{Kind: Dotfiles, Scope: OfPerson, Noun: "set of dotfiles", Command: "dotfiles"},
-		{Kind: PiProfile, Scope: OfPerson, Noun: "pi profile", Command: "pi"},
+		{Kind: Dotfiles, Scope: OfPerson, Noun: "set of dotfiles", Command: "dotfiles", RefusesCredentials: true},
+		{Kind: PiProfile, Scope: OfPerson, Noun: "pi profile", Command: "pi", RefusesCredentials: true},
 		{Kind: Memory, Scope: OfPersonInProject, Noun: "memory", Command: "memory"},
 	}
 	for i := range policies {
@@ -77,11 +81,13 @@ func (r SourceRef) String() string {
 	}
 }
 
-// Hint returns the command that applies a verb to r. Each scoped kind has verbs of its own, so that is its help.
+// Hint returns the command that applies a verb to r. Any further arguments may follow it.
 func (r SourceRef) Hint(verb string) string {
-	switch {
-	case r.Kind.Scoped():
-		return "mend " + r.Kind.Policy().Command + " --help"
+	switch p := r.Kind.Policy(); {
+	case p.Scope == OfProject:
+		return fmt.Sprintf("mend %s %s --project %s", p.Command, verb, cmp.Or(r.Project, "PROJECT"))
+	case p.Scope != OfOrganization:
+		return strings.TrimSpace(fmt.Sprintf("mend %s %s %s", p.Command, verb, r.Project))
 	case verb == "list":
 		return fmt.Sprintf("mend %s list", r.Kind)
 	default:
@@ -94,6 +100,18 @@ const (
 	ReasonAnothers = "it is another person's, and cannot be repeated"
 	ReasonOwnHome  = "dotfiles are applied only with --home private"
 )
+
+// Label names a scoped kind in a snapshot, for any reader.
+func (k Kind) Label() string {
+	switch k {
+	case Skills:
+		return "personal skills"
+	case ProjectSkills:
+		return "project skills"
+	default:
+		return strings.ReplaceAll(string(k), "-", " ")
+	}
+}
 
 // Withheld returns all that others may know of a personal source: that it was there.
 func (r Received) Withheld() Received {

@@ -78,6 +78,8 @@ func (r *Received) Standing() string {
 	switch {
 	case r == nil:
 		return "not selected"
+	case !r.Delivered() && r.Kind.Scoped():
+		return fmt.Sprintf("%s: %s", strings.ReplaceAll(string(r.Delivery), "_", " "), r.Reason)
 	case !r.Delivered():
 		return fmt.Sprintf("%s %s, %s: %s", r.Kind, r.Source, strings.ReplaceAll(string(r.Delivery), "_", " "), r.Reason)
 	case r.Private:
@@ -120,4 +122,9 @@ func (s Snapshot) WorktreeStanding() string {
 		text += " with uncommitted changes"
 	}
 	return text
+}
+
+// Withheld reports whether a side's files are another person's, so that none can be compared.
+func (d SourceDiff) Withheld() bool {
+	return d.From.Delivered() && d.From.Private || d.To.Delivered() && d.To.Private
 }

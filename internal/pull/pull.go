@@ -45,7 +45,8 @@ type Exported struct {
 	Snapshot model.SnapshotID `json:"snapshot"`
 	Dir      string           `json:"dir"`
 	Sources  []model.Received `json:"sources"`
-	// Missing are the sources and items that the launch went without, and those that have been purged since.
+	// Missing are the sources and items that the launch went without, those that have been purged since, and another
+	// person's own.
 	Missing []model.Received `json:"missing"`
 	Merged
 }
@@ -54,7 +55,7 @@ type Exported struct {
 func (p Puller) Snapshot(ctx context.Context, snapshot model.Snapshot) (out Exported, err error) {
 	out = Exported{Snapshot: snapshot.ID, Dir: p.Dir, Sources: []model.Received{}, Missing: []model.Received{}}
 	for _, source := range snapshot.Sources {
-		if source.Purged || source.Delivery == model.DeliveryLeftOut || source.Delivery == model.DeliveryFailed {
+		if source.Private || source.Purged || source.Delivery == model.DeliveryLeftOut || source.Delivery == model.DeliveryFailed {
 			out.Missing = append(out.Missing, source)
 		} else {
 			out.Sources, out.Missing = append(out.Sources, source), append(out.Missing, missingItems(source)...)

@@ -22,13 +22,15 @@ type Pusher struct {
 	Client *client.Client
 	// CacheDir keeps file ids and listings between pushes. Without it, pushes are only slower.
 	CacheDir string
+	// Only, if set, is the paths to take from the directory.
+	Only []model.Path
 	// OnProgress, if set, is told how much of the directory has been dealt with, by one goroutine at a time.
 	OnProgress func(done, total model.Size)
 }
 
 // Run commits the directory at root to the source that req names. It fills in req.Since itself.
 func (p Pusher) Run(ctx context.Context, root string, req wire.PushRequest) (Result, error) {
-	dir, err := scan.Open(root, req.Kind.Policy(), p.CacheDir)
+	dir, err := p.open(root, req)
 	if err != nil {
 		return Result{}, err
 	}
@@ -46,12 +48,12 @@ func (p Pusher) Run(ctx context.Context, root string, req wire.PushRequest) (Res
 	}(req)
 
 	// A commit's id vouches for its listing, so servers can share this file without harm.
-	cache := cachefile.New(p.CacheDir, "listing-1", string(req.Kind)+"/"+string(req.Name))
+	cache := cachefile.New(p.CacheDir, "listing-1", string(req.Kind)+"/"+string(cmp.Or(req.Project, req.Name)))
 	known := decodeListing(cache.Read())
 	req.Since = known.head
 	x := &exchange{Pusher: p, dir: dir, walked: walked, known: known}
 	outcome, err := x.run(ctx, req)
-	if req.Create && model.KindOf(err) == model.Conflict {
+	if (req.Create || req.Kind.Scoped()) && model.KindOf(err) == model.Conflict {
 		// Another push made the source first, and this one can go on top of it.
 		outcome, err = x.run(ctx, req)
 	}
@@ -73,7 +75,10 @@ func (p Pusher) Run(ctx context.Context, root string, req wire.PushRequest) (Res
 }
 
 func walk(ctx context.Context, dir *scan.Dir, req wire.PushRequest) error {
-	if err := dir.Walk(ctx); err != nil || !req.Strict {
+	if err := dir.Walk(ctx); err != nil {
+		return err
+	}
+	if err := check(dir, req.Kind.Policy()); err != nil || !req.Strict {
 		return err
 	}
 	var names string

@@ -10,9 +10,11 @@ import (
 
 // A Result is all that there is to tell about a push. Its JSON field names are a public contract.
 type Result struct {
-	Kind   model.Kind `json:"kind"`
-	Name   model.Name `json:"name"`
-	DryRun bool       `json:"dry_run"`
+	Kind model.Kind `json:"kind"`
+	Name model.Name `json:"name"`
+	// Project is set for a project's skills.
+	Project model.Name `json:"project,omitempty"`
+	DryRun  bool       `json:"dry_run"`
 	model.Outcome
 	// Sent is the compressed size of the content that went to the server.
 	Sent    model.Size      `json:"sent_bytes"`
@@ -30,7 +32,7 @@ func SkippedFor(skipped []model.Skipped, reason model.SkipReason) []model.Skippe
 
 func (x *exchange) result(req wire.PushRequest, outcome model.Outcome, after listing) Result {
 	result := Result{
-		Kind: req.Kind, Name: req.Name, DryRun: req.DryRun, Outcome: outcome, Sent: x.sent, Changes: x.changes,
+		Kind: req.Kind, Name: req.Name, Project: req.Project, DryRun: req.DryRun, Outcome: outcome, Sent: x.sent, Changes: x.changes,
 		Skipped: append([]model.Skipped{}, x.dir.Skipped...), Secrets: []model.Path{}, Clashes: []scan.Clash{},
 	}
 	for _, change := range x.changes {

@@ -40,7 +40,7 @@ func (d *Dir) Read(f *File, buf []byte) ([]byte, error) {
 
 func (d *Dir) readOnce(local string, buf []byte) ([]byte, stamp, error) {
 	// A FIFO that has taken the file's place would block the open.
-	fd, err := open(local, unix.O_NOFOLLOW|unix.O_NONBLOCK)
+	fd, err := open(local, d.noFollow()|unix.O_NONBLOCK)
 	if errors.Is(err, unix.ELOOP) {
 		return nil, stamp{}, unsteady(local, "became a symlink")
 	}

@@ -19,6 +19,8 @@ type Dir struct {
 	// Files, and Skipped, are sorted by path. That is Git's order.
 	Files   []File
 	Skipped []model.Skipped
+	// Only, if set before the walk, is the files and directories to take, in place of all.
+	Only []model.Path
 
 	root   string
 	policy model.Policy

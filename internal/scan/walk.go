@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -21,10 +23,15 @@ const namesPerBatch = 1024
 
 // Walk fills in Files and Skipped. It fails on anything that it cannot list, and at the first limit passed.
 func (d *Dir) Walk(ctx context.Context) error {
+	for _, only := range d.Only {
+		if _, err := os.Lstat(d.local(only)); errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) {
+			return model.NotFound.Errorf("there is no %s", model.Escape(d.local(only)))
+		}
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(2 * runtime.GOMAXPROCS(0))
 	w := &walker{dir: d, group: group}
-	group.Go(func() error { return w.walk(ctx, "") })
+	group.Go(func() error { return w.walk(ctx, visit{}) })
 	d.cached = d.cache.Read()
 	if err := group.Wait(); err != nil {
 		return err
@@ -48,12 +55,13 @@ type walker struct {
 	size    model.Size
 }
 
-func (w *walker) walk(ctx context.Context, dir model.Path) error {
-	subdirs, err := w.list(ctx, dir)
+func (w *walker) walk(ctx context.Context, dir visit) error {
+	subdirs, err := w.list(ctx, &dir)
 	if err != nil {
 		return err
 	}
-	for _, subdir := range subdirs {
+	for _, path := range subdirs {
+		subdir := visit{path, dir.above}
 		// Waiting for a free worker would deadlock once every worker waits.
 		if !w.group.TryGo(func() error { return w.walk(ctx, subdir) }) {
 			if err := w.walk(ctx, subdir); err != nil {
@@ -65,10 +73,11 @@ func (w *walker) walk(ctx context.Context, dir model.Path) error {
 }
 
 // list takes in the files of one directory, and returns the directories to enter.
-func (w *walker) list(ctx context.Context, dir model.Path) (subdirs []model.Path, err error) {
+func (w *walker) list(ctx context.Context, at *visit) (subdirs []model.Path, err error) {
+	dir := at.path
 	local, flags := w.dir.local(dir), unix.O_DIRECTORY
 	if dir != "" {
-		flags |= unix.O_NOFOLLOW
+		flags |= w.dir.noFollow()
 	}
 	fd, err := open(local, flags)
 	if err != nil {
@@ -76,6 +85,12 @@ func (w *walker) list(ctx context.Context, dir model.Path) (subdirs []model.Path
 	}
 	handle := os.NewFile(uintptr(fd), local)
 	defer handle.Close()
+	if err := w.dir.enter(at, fd); err != nil {
+		return nil, err
+	}
+	if names := w.dir.chosen(dir); names != nil {
+		return w.sift(fd, dir, names)
+	}
 
 	for first := true; ctx.Err() == nil; first = false {
 		names, err := handle.Readdirnames(namesPerBatch)
@@ -97,6 +112,20 @@ func (w *walker) list(ctx context.Context, dir model.Path) (subdirs []model.Path
 	return nil, context.Cause(ctx)
 }
 
+// chosen returns the names that Only takes from a directory, or nil if it takes all.
+func (d *Dir) chosen(dir model.Path) (names []string) {
+	for _, only := range d.Only {
+		if dir.Within(only) {
+			return nil
+		}
+		if only.Within(dir) {
+			names = append(names, string(model.Path(strings.TrimPrefix(string(only[len(dir):]), "/")).Top()))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 func (w *walker) sift(fd int, dir model.Path, names []string) (subdirs []model.Path, err error) {
 	files := make([]File, 0, len(names))
 	for _, name := range names {
@@ -105,7 +134,17 @@ func (w *walker) sift(fd int, dir model.Path, names []string) (subdirs []model.P
 		if err != nil {
 			return nil, unreadable(w.dir.local(path), err)
 		}
-		if reason := w.dir.policy.Skip(name, st.fileType(), model.Size(st.size)); reason != "" {
+		if st.fileType() == fs.ModeSymlink && w.dir.policy.Symlinks == model.FollowSymlinks {
+			// A link whose name is passed over may as well be broken.
+			if reason := w.dir.policy.Skip(dir, name, fs.ModeDir, 0); reason != "" {
+				w.skip(path, reason, 0)
+				continue
+			}
+			if st, err = w.dir.follow(path); err != nil {
+				return nil, err
+			}
+		}
+		if reason := w.dir.policy.Skip(dir, name, st.fileType(), model.Size(st.size)); reason != "" {
 			w.skip(path, reason, model.Size(st.size))
 			continue
 		}

@@ -103,6 +103,9 @@ func propose(ctx context.Context, src source, stage *gitstore.Stage, head gitsto
 	if err := src.policy().CheckTotals(totals.Files, totals.Bytes); err != nil {
 		return out, totals, err
 	}
+	if err := vetChange(stage.Reader, src.policy(), head.Tree, out.Tree); err != nil {
+		return out, totals, err
+	}
 	if c.strict || c.dryRun {
 		if out.TooLarge, err = plan.WouldBeTooLarge(ctx, stage.Reader, out.Tree, totals); err != nil {
 			return out, totals, err

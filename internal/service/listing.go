@@ -86,7 +86,9 @@ func (src source) measure() (gitstore.Step, gitstore.Totals, error) {
 // ListFiles returns the first files at or under a path of a source's present tree.
 func (s *Service) ListFiles(ctx context.Context, who Actor, req wire.SourcePath) (model.Listing, error) {
 	src, err := s.findSource(ctx, s.db.Queries, who, req.SourceRef)
-	if err != nil {
+	if req.Path == "" && s.unmade(ctx, who, req.SourceRef, err) {
+		return model.Listing{Files: []model.File{}}, nil
+	} else if err != nil {
 		return model.Listing{}, err
 	}
 	reader, head, err := src.open()

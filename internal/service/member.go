@@ -108,7 +108,7 @@ func (s *Service) changeMember(ctx context.Context, who Actor, name model.Name, 
 		return err
 	})
 	if err == nil && row.Removed {
-		s.eraseSourcesOf(ctx, who.Org, row.ID)
+		s.eraseScoped(ctx, who)
 	}
 	return account(row, who.Org), err
 }

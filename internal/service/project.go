@@ -93,15 +93,20 @@ func (s *Service) SetProject(ctx context.Context, who Actor, req wire.ProjectSet
 	return s.ShowProject(ctx, who, wire.ProjectRef{Project: name})
 }
 
-// RemoveProject removes a project and its selections. Its sessions and their snapshots stay.
+// RemoveProject removes a project and its selections, and erases its skills and every memory of it. Its sessions
+// and their snapshots stay.
 func (s *Service) RemoveProject(ctx context.Context, who Actor, req wire.ProjectRef) (removed model.Project, err error) {
 	if removed, err = s.ShowProject(ctx, who, req); err != nil {
 		return removed, err
 	}
-	return removed, s.changeProject(ctx, who, req.Project, func(q *db.Queries, p db.Project) error {
+	err = s.changeProject(ctx, who, req.Project, func(q *db.Queries, p db.Project) error {
 		return errors.Join(q.DeleteProjectMounts(ctx, p.ID), dropSecretsOfProject(ctx, q, p.ID), q.ClearDefaultPack(ctx, p.ID), q.RemoveProject(ctx, p.ID),
-			q.RetireSourcesOfProject(ctx, p.ID), audit(ctx, q, who, "project.remove", p.Name, ""))
+			q.EraseSourcesOfProject(ctx, p.ID), audit(ctx, q, who, "project.remove", p.Name, ""))
 	})
+	if err == nil {
+		s.eraseScoped(ctx, who)
+	}
+	return removed, err
 }
 
 // ListProjects returns the organization's projects.

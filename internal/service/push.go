@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"slices"
@@ -113,7 +114,7 @@ func (p *Push) admit(edit wire.Edit) error {
 	}
 	_, size, _ := edit.Entry.Header() // AddBlob refuses an entry without one
 	if part, reason := policy.SkipFile(edit.Path, model.Size(size)); reason != "" {
-		return model.Invalid.Errorf("a %s cannot hold %q: it counts as %s", policy.Kind, part, reason.Describe(policy, 1))
+		return model.Invalid.Errorf("a %s cannot hold %q: it counts as %s", cmp.Or(policy.Noun, string(policy.Kind)), part, reason.Describe(policy, 1))
 	}
 	// Deflate adds far less than this to content that it cannot shrink.
 	if int64(len(edit.Entry)) > size+size/8+1024 {
@@ -142,7 +143,7 @@ func (p *Push) Finish(ctx context.Context, end wire.PushEnd) (out model.Outcome,
 	}
 	c := change{
 		verb: "push", summary: "Push", message: p.req.Message, strict: p.req.Strict, dryRun: p.req.DryRun,
-		tree: func(head gitstore.Step) (object.ID, error) { return p.stage.Overlay(head.Tree, pushed) },
+		tree: func(head gitstore.Step) (object.ID, error) { return p.overlay(head.Tree, pushed) },
 	}
 	if p.req.Replace {
 		c.summary, c.tree = "Replace", func(gitstore.Step) (object.ID, error) { return pushed, nil }
@@ -150,6 +151,25 @@ func (p *Push) Finish(ctx context.Context, end wire.PushEnd) (out model.Outcome,
 	out, p.before, err = p.service.commit(ctx, p.who, p.src, p.stage, c)
 	p.after = out.Tree
 	return out, err
+}
+
+// overlay lays the pushed tree over the head's. A skill takes the place of the whole one of its name.
+func (p *Push) overlay(head, pushed object.ID) (object.ID, error) {
+	if !p.src.policy().HoldsSkills {
+		return p.stage.Overlay(head, pushed)
+	}
+	skills, err := p.stage.Tree(pushed)
+	var drops gitstore.Patch
+	for _, skill := range skills {
+		err = cmp.Or(err, drops.Set(model.Path(skill.Name), object.Node{}))
+	}
+	if err == nil {
+		head, err = p.stage.Apply(head, &drops)
+	}
+	if err != nil {
+		return object.ID{}, err
+	}
+	return p.stage.Overlay(head, pushed)
 }
 
 // Changes visits what a finished push did to the head that it met.

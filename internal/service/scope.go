@@ -59,6 +59,19 @@ func (s *Service) findOrPrepare(ctx context.Context, who Actor, ref model.Source
 	return s.prepare(ctx, who, wire.Description{SourceRef: ref})
 }
 
+// unmade reports whether a search for ref failed only because its scope has had no write yet.
+func (s *Service) unmade(ctx context.Context, who Actor, ref model.SourceRef, failure error) bool {
+	if model.KindOf(failure) != model.NotFound || !ref.Kind.Scoped() {
+		return false
+	}
+	src, err := locate(ctx, s.db.Queries, who, ref)
+	if err != nil {
+		return false
+	}
+	_, err = s.db.LiveSource(ctx, src.key())
+	return db.IsMissing(err)
+}
+
 // requireNamed refuses a scoped kind, whose one source is not listed, made or described by itself.
 func requireNamed(kind model.Kind) error {
 	if kind.Scoped() {
@@ -68,17 +81,17 @@ func requireNamed(kind model.Kind) error {
 	return kind.Check()
 }
 
-// eraseSourcesOf deletes the repositories of a person whose removal has marked them as erased. What it cannot
-// delete goes at the next start or collection.
-func (s *Service) eraseSourcesOf(ctx context.Context, org model.Name, person model.AccountID) {
+// eraseScoped deletes the repositories that the removal of a person or a project has marked as erased. What it
+// cannot delete goes at the next start or collection.
+func (s *Service) eraseScoped(ctx context.Context, who Actor) {
 	ctx = context.WithoutCancel(ctx)
 	_ = s.upkeep.dropping.Acquire(ctx, 1) // fails only when ctx ends
 	defer s.upkeep.dropping.Release(1)
-	rows, err := s.db.ErasedSourcesOf(ctx, person)
+	rows, err := s.db.ErasedScopedSources(ctx, who.org)
 	for _, row := range rows {
-		err = errors.Join(err, s.erase(ctx, s.source(org, row)))
+		err = errors.Join(err, s.erase(ctx, s.source(who.Org, row)))
 	}
 	if err != nil {
-		s.log.WarnContext(ctx, "a removed member's sources are still on the disk", "error", err.Error())
+		s.log.WarnContext(ctx, "the sources of a removed member or project are still on the disk", "error", err.Error())
 	}
 }

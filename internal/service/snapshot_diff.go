@@ -72,7 +72,7 @@ func statusOf(from, to *model.Received) model.Status {
 }
 
 func (s *Service) diffReceived(ctx context.Context, who Actor, differ *lineDiffer, pair model.SourceDiff) (model.FileDiffs, error) {
-	if pair.Status == model.Private || pair.From.DeliveredTree() == pair.To.DeliveredTree() {
+	if pair.Withheld() || pair.From.DeliveredTree() == pair.To.DeliveredTree() {
 		return pair.FileDiffs, nil
 	}
 	var readers []*gitstore.Reader

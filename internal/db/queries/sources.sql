@@ -42,11 +42,11 @@ SELECT launch_id, revision FROM launch_sources WHERE source_id = ? AND delivery 
 -- name: EraseSourcesOf :exec
 UPDATE sources SET state = 'erased' WHERE scope_account = ? AND state != 'pending';
 
--- name: ErasedSourcesOf :many
-SELECT * FROM sources WHERE scope_account = ? AND state = 'erased';
+-- name: ErasedScopedSources :many
+SELECT * FROM sources WHERE org_id = ? AND state = 'erased' AND (scope_account != '' OR scope_project != '');
 
--- name: RetireSourcesOfProject :exec
-UPDATE sources SET state = 'retired' WHERE scope_project = ? AND state = 'live';
+-- name: EraseSourcesOfProject :exec
+UPDATE sources SET state = 'erased' WHERE scope_project = ? AND state != 'pending';
 
 -- name: ScopeProjectName :one
 SELECT name FROM projects WHERE id = ?;

@@ -1,0 +1,23 @@
+package model
+
+// SkillFile is the file that makes a directory a skill.
+const SkillFile = "SKILL.md"
+
+// A Skill is one directory of a skill library.
+type Skill struct {
+	// Name is the directory's.
+	Name        Path `json:"name"`
+	Description Line `json:"description"`
+	Files       int  `json:"files"`
+	Bytes       Size `json:"bytes"`
+	// News is Added or Changed for a project's skill that the caller's last launch lacked, or had otherwise.
+	News Status `json:"news,omitempty"`
+}
+
+// SkillsOf picks a project's skill library or, without a project, the caller's.
+func SkillsOf(project Name) SourceRef {
+	if project == "" {
+		return Skills.Of("")
+	}
+	return ProjectSkills.Of(project)
+}

@@ -1,0 +1,81 @@
+package push
+
+import (
+	"os"
+	"path/filepath"
+
+	"mend/internal/disk"
+	"mend/internal/model"
+	"mend/internal/scan"
+	"mend/internal/vet"
+	"mend/internal/wire"
+)
+
+// open returns what a push is to walk. One skill's directory is pushed as that entry of its parent.
+func (p Pusher) open(root string, req wire.PushRequest) (*scan.Dir, error) {
+	policy := req.Kind.Policy()
+	dir, err := scan.Open(root, policy, p.CacheDir)
+	if err != nil {
+		return nil, err
+	}
+	if dir.Only = p.Only; !vet.Applies(policy) || len(p.Only) > 0 {
+		return dir, nil
+	}
+	if holdsHome(root) {
+		return nil, model.Invalid.Errorf("%s holds your whole home, with its logins and caches, so nothing was read", model.Escape(root)).
+			WithHint("push a directory made for this, or name what to take: %s", example(req.Kind))
+	}
+	if _, err := os.Lstat(filepath.Join(root, model.SkillFile)); err != nil || !policy.HoldsSkills {
+		return dir, nil
+	}
+	if root, err = filepath.Abs(root); err != nil {
+		return nil, err
+	}
+	name := model.Path(filepath.Base(root))
+	if policy.Foreign(name, true) {
+		return nil, model.Invalid.Errorf("a skill takes its directory's name, and harnesses pass over a hidden one such as %q", name).WithHint("rename the directory")
+	}
+	p.Only = []model.Path{name}
+	return p.open(filepath.Dir(root), req)
+}
+
+func holdsHome(dir string) bool {
+	home, err := os.UserHomeDir()
+	if err == nil {
+		home, err = disk.Real(home)
+	}
+	if err == nil {
+		dir, err = disk.Real(dir)
+	}
+	return err == nil && disk.Within(dir, home)
+}
+
+func example(kind model.Kind) string {
+	switch kind {
+	case model.Dotfiles:
+		return "mend dotfiles push ~ .gitconfig .config/nvim"
+	case model.PiProfile:
+		return "mend pi push ~/.pi/agent"
+	default:
+		return "mend skills push ~/.claude/skills"
+	}
+}
+
+// check runs before any content is sent, so that a credential never leaves the machine.
+func check(dir *scan.Dir, policy model.Policy) error {
+	if !vet.Applies(policy) {
+		return nil
+	}
+	if len(dir.Files) == 0 {
+		refusal := model.Invalid.Errorf("the directory holds nothing for a %s, so nothing was changed", policy.Noun)
+		if policy.HoldsSkills {
+			return refusal.WithHint("give a directory with a %s, in capitals, or a directory of such directories", model.SkillFile)
+		}
+		return refusal.WithHint("for example: %s", example(policy.Kind))
+	}
+	files := vet.Files{Read: func(i int) ([]byte, error) { return dir.Read(&dir.Files[i], nil) }}
+	for _, file := range dir.Files {
+		files.Paths = append(files.Paths, file.Path)
+	}
+	return files.Check(policy)
+}

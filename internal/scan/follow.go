@@ -1,0 +1,72 @@
+package scan
+
+import (
+	"errors"
+	"os"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"mend/internal/model"
+)
+
+// noFollow is the flag that keeps an open from passing a link, unless the policy takes what links lead to.
+func (d *Dir) noFollow() int {
+	if d.policy.Symlinks == model.FollowSymlinks {
+		return 0
+	}
+	return unix.O_NOFOLLOW
+}
+
+// follow returns the stamp of what the link at p leads to.
+func (d *Dir) follow(p model.Path) (stamp, error) {
+	var st unix.Stat_t
+	switch err := uninterrupted(func() error { return unix.Stat(d.local(p), &st) }); {
+	case errors.Is(err, unix.ENOENT), errors.Is(err, unix.ENOTDIR):
+		return stamp{}, d.badLink(p, "does not exist")
+	case errors.Is(err, unix.ELOOP):
+		return stamp{}, d.badLink(p, "leads round in a loop")
+	case err != nil:
+		return stamp{}, unreadable(d.local(p), err)
+	}
+	return newStamp(&st), nil
+}
+
+func (d *Dir) badLink(p model.Path, which string) error {
+	target, _ := os.Readlink(d.local(p)) // the message does without
+	return model.Invalid.Errorf("%s is a link to %s, which %s", model.Escape(d.local(p)), model.Escape(target), which).
+		WithHint("nothing was changed; mend the link, or delete it")
+}
+
+// A visit is a directory, with the way that led to it.
+type visit struct {
+	path model.Path
+	// above identifies each directory on the way, when links are followed.
+	above []identity
+}
+
+type identity struct{ device, inode uint64 }
+
+// enter adds the open directory to the way, and refuses one that is on it already.
+func (d *Dir) enter(v *visit, fd int) error {
+	if d.policy.Symlinks != model.FollowSymlinks {
+		return nil
+	}
+	st, err := stampOf(fd)
+	if err != nil {
+		return unreadable(d.local(v.path), err)
+	}
+	self := identity{st.device, st.inode}
+	if !slices.Contains(v.above, self) {
+		v.above = append(slices.Clip(v.above), self)
+		return nil
+	}
+	link := v.path
+	for link.Dir() != "" {
+		if _, err := os.Readlink(d.local(link)); err == nil {
+			break
+		}
+		link = link.Dir()
+	}
+	return d.badLink(link, "holds the link itself, in a loop")
+}

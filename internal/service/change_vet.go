@@ -1,0 +1,37 @@
+package service
+
+import (
+	"slices"
+
+	"mend/gitstore"
+	"mend/gitstore/object"
+	"mend/internal/model"
+	"mend/internal/vet"
+)
+
+// vetChange checks each entry at the top of a tree that a change leaves different, whichever operation made it.
+func vetChange(reader *gitstore.Reader, policy model.Policy, from, to object.ID) error {
+	if !vet.Applies(policy) {
+		return nil
+	}
+	old, err := reader.Tree(from)
+	if err != nil {
+		return err
+	}
+	var ids []object.ID
+	files := vet.Files{Read: func(i int) ([]byte, error) { return reader.Blob(ids[i]) }}
+	same := map[model.Path]bool{}
+	err = reader.Walk(to, "", func(path model.Path, node object.Node) error {
+		if path.Dir() == "" {
+			same[path] = slices.Contains(old, object.TreeEntry{Name: string(path), Node: node})
+		}
+		if !node.IsDir() && !same[path.Top()] {
+			files.Paths, ids = append(files.Paths, path), append(ids, node.ID)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return files.Check(policy)
+}

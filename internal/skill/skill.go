@@ -1,0 +1,89 @@
+// Package skill reads a SKILL.md as people save it.
+package skill
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"mend/internal/model"
+)
+
+const (
+	fence                     = "---"
+	maxFrontMatter model.Size = 64 << 10
+)
+
+// A File is a SKILL.md that a harness can load.
+type File struct {
+	Name        string `yaml:"name"`
+	Description string `yaml:"description"`
+	// Text is the file as the strictest harness wants it: UTF-8 and LF, with valid YAML from its first line.
+	Text string `yaml:"-"`
+}
+
+// Summary returns the description as one short line.
+func (f File) Summary() model.Line {
+	return model.Line(model.Shorten(model.Escape(strings.Join(strings.Fields(f.Description), " ")), model.MaxLineLength))
+}
+
+// Parse returns an error that goes on from the file's name: "has no name in its front matter".
+func Parse(content []byte) (File, error) {
+	var f File
+	text, err := model.ParseMarkdown(string(content))
+	if model.HintOf(err) != "" {
+		return f, model.Invalid.Errorf("is not UTF-8 text")
+	}
+	lines := strings.Split(strings.TrimLeft(string(text), " \t\n"), "\n")
+	isFence := func(line string) bool { return strings.TrimRight(line, " \t") == fence }
+	if !isFence(lines[0]) {
+		return f, model.Invalid.Errorf("does not begin with front matter")
+	}
+	end := 1 + slices.IndexFunc(lines[1:], isFence)
+	if end == 0 {
+		return f, model.Invalid.Errorf("has no %s line to end its front matter", fence)
+	}
+	lines[0], lines[end] = fence, fence
+	if err := f.decode(lines[:end]); model.KindOf(err) == model.OverLimit {
+		return f, err
+	} else if err != nil {
+		quoteProse(lines[:end])
+		if err := f.decode(lines[:end]); err != nil {
+			return f, model.Invalid.Errorf("has front matter that cannot be read: %s", model.Shorten(model.Escape(strings.Join(strings.Fields(err.Error()), " ")), model.MaxLineLength))
+		}
+	}
+	f.Name, f.Description, f.Text = strings.TrimSpace(f.Name), strings.TrimSpace(f.Description), strings.Join(lines, "\n")
+	switch {
+	case f.Name == "":
+		return f, model.Invalid.Errorf("has no name in its front matter")
+	case f.Description == "":
+		return f, model.Invalid.Errorf("has no description in its front matter")
+	}
+	return f, nil
+}
+
+func (f *File) decode(lines []string) error {
+	front := strings.Join(lines, "\n")
+	if model.Size(len(front)) > maxFrontMatter {
+		return model.OverLimit.Errorf("has front matter over the limit of %s", maxFrontMatter)
+	}
+	return yaml.Unmarshal([]byte(front), f)
+}
+
+// quoteProse mends the one-line values that Claude Code takes for text and YAML does not, such as
+// "description: Use when: asked" and "argument-hint: [file] [line]".
+func quoteProse(lines []string) {
+	prose := regexp.MustCompile(`^(description):[ \t]+([^\s"'\[{].*)$|^([\w-]+):[ \t]+([^\s"'].*)$`)
+	for i, line := range lines {
+		match := prose.FindStringSubmatch(line)
+		if match == nil || match[3] == "name" || match[3] == "description" || i+1 < len(lines) && strings.HasPrefix(lines[i+1], " ") {
+			continue
+		}
+		if yaml.Unmarshal([]byte(line), new(yaml.Node)) != nil {
+			lines[i] = match[1] + match[3] + ": " + strconv.Quote(strings.TrimSpace(match[2]+match[4]))
+		}
+	}
+}
