@@ -16,7 +16,9 @@ const maxSlug = 200
 func MemoryPlaces(worktree string) []memory.Place {
 	return []memory.Place{
 		{Name: "claude", Dir: claudeMemory(worktree), Own: []string{".consolidate-lock"}},
-		{Name: "codex", Dir: path.Join(codex.dir, "memories"), Own: []string{"phase2_workspace_diff.md"}},
+		// Codex makes its raw memories and summaries from a database that stays behind. It deletes those that it
+		// finds in a new home, and takes that as an order to forget what it drew from them.
+		{Name: "codex", Dir: path.Join(codex.dir, "memories"), Own: []string{"phase2_workspace_diff.md", "raw_memories.md", "rollout_summaries"}},
 	}
 }
 

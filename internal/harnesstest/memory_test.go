@@ -51,12 +51,17 @@ func TestCodexRemembersInTheNextSession(t *testing.T) {
 	l := newLab(t)
 	l.mend("session", "run", "api", "--", "sh", "-c", `mkdir -p "$CODEX_HOME/memories/rollout_summaries" && cd "$CODEX_HOME/memories" &&
 		printf 'v1\n%s\n' "$0" | tee memory_summary.md MEMORY.md raw_memories.md rollout_summaries/a.md`, learned)
-	ask := slices.Insert(codex.ask(l, "Hello"), 1, "--enable", "memories")
+	ask := slices.Insert(codex.ask(l, "Which bird?"), 1, "--enable", "memories")
 	for _, flags := range elsewhere(l) {
-		requests := l.run(flags, ask, turn{run: "sleep 2"}, turn{say: "Hello."})
-		if !slices.ContainsFunc(requests, func(r request) bool { return strings.Contains(r.body, learned) }) {
-			t.Errorf("with %q, no request holds the memory", flags)
+		// Codex's own upkeep of its memory asks the model too.
+		requests := l.run(flags, ask, turn{say: "Hello."})
+		if !slices.ContainsFunc(requests, func(r request) bool {
+			return strings.Contains(r.body, "Which bird?") && strings.Contains(r.body, learned)
+		}) {
+			t.Errorf("with %q, the request lacks the memory", flags)
 		}
-		t.Log(len(requests), l.mend("memory", "ls", "api"), l.mend("memory", "log", "api"))
+	}
+	if log := l.mend("memory", "log", "api"); strings.Contains(log, "removed") || strings.Contains(log, "changed") {
+		t.Errorf("Codex found something to forget:\n%s", log)
 	}
 }

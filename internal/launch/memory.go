@@ -62,24 +62,35 @@ func (l *launch) readMemoryFile() error {
 // layMemory puts the memory that has arrived where the harnesses look. A kept workspace has it already.
 func (l *launch) layMemory() []error {
 	problems := []error{l.harnessHome().PinMemory(harness.Home(l.seen(workspace.HarnessDir)), l.space.Worktree), l.readMemoryFile()}
-	if dir, revision, ok := l.staged(model.Memory); ok && !l.kept {
-		problems = append(problems, l.takeInMemory(dir, revision.Commit)...)
+	if !l.kept {
+		problems = append(problems, l.takeInMemory()...)
 	}
 	return slices.DeleteFunc(problems, func(err error) bool { return err == nil })
 }
 
-func (l *launch) takeInMemory(dir string, commit object.ID) (problems []error) {
+// planLacksMemory reports whether the person's memory is empty, as against left out.
+func (l *launch) planLacksMemory() bool {
+	return !slices.ContainsFunc(l.plan.Sources, func(s model.PlanSource) bool { return s.Kind == model.Memory }) &&
+		!slices.ContainsFunc(l.plan.LeftOut, func(s model.LeftOut) bool { return s.Kind == model.Memory })
+}
+
+func (l *launch) takeInMemory() (problems []error) {
+	given, places := learned.Files{}, harness.MemoryPlaces(l.space.Worktree)
+	dir, revision, arrived := l.staged(model.Memory)
+	if arrived {
+		var err error
+		if given, err = learned.Read(os.DirFS(dir), places); err != nil {
+			return []error{fmt.Errorf("%s is left out: %w", model.Memory.Of(""), err)}
+		}
+	} else if !l.reused || !l.planLacksMemory() {
+		return nil
+	}
 	home, err := os.OpenRoot(l.space.Path(workspace.HarnessDir))
 	if err != nil {
 		return []error{err}
 	}
 	defer home.Close()
-	places := harness.MemoryPlaces(l.space.Worktree)
-	given, err := learned.Read(os.DirFS(dir), places)
-	if err != nil {
-		return []error{fmt.Errorf("%s is left out: %w", model.Memory.Of(""), err)}
-	}
-	l.memory.Given = commit
+	l.memory.Given = revision.Commit
 	l.memory.Files, problems = learned.Lay(home, places, l.memory.Files, given)
 	return append(problems, l.writeMemoryFile())
 }
