@@ -170,9 +170,10 @@ func (in Invocation) Words(id string) []string {
 	words, flags := []string{in.path}, in.flags
 	if in.exec >= 0 {
 		words, flags = slices.Concat(words, wordsOf(flags[:in.exec]), []string{"exec"}), flags[in.exec:]
-	} else if id != "" {
-		// It would ask whether to go back to the directory of another workspace.
-		words = append(words, "-c", `tui.resume_cwd="current"`)
+	}
+	if id != "" && !slices.ContainsFunc(in.flags, func(f flag) bool { return among("-C --cd", f.name) }) {
+		// It would go back to the directory in which the conversation began, which may be another workspace's.
+		words = append(words, "--cd", ".")
 	}
 	for _, f := range flags {
 		if among("-i --image", f.name) && len(f.words) == 2 {

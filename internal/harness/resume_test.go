@@ -16,10 +16,11 @@ func TestGivenCommandContinuesTheConversation(t *testing.T) {
 		"/opt/claude -p next --tools Bash":   "/opt/claude --resume ID -p next --tools Bash",
 		"claude --model update":              "claude --resume ID --model update",
 		"claude -p -- --continue":            "claude --resume ID -p -- --continue",
-		"codex":                              `codex -c tui.resume_cwd="current" resume ID`,
-		"codex -c a=b exec next -s anywhere": "codex -c a=b exec -s anywhere resume ID next",
-		"codex e --json -":                   "codex exec --json resume ID -",
-		"codex exec -i a.png next":           "codex exec --image=a.png resume ID next",
+		"codex":                              "codex --cd . resume ID",
+		"codex -c a=b exec next -s anywhere": "codex -c a=b exec --cd . -s anywhere resume ID next",
+		"codex e --json -":                   "codex exec --cd . --json resume ID -",
+		"codex exec -i a.png next":           "codex exec --cd . --image=a.png resume ID next",
+		"codex -C sub exec":                  "codex -C sub exec resume ID",
 		"pi -p next":                         "pi --session ID -p next",
 
 		"claude --continue": "", "claude --resume=other": "", "claude mcp list": "", "codex exec resume --last": "",
@@ -39,7 +40,7 @@ func TestOwnCommandRunsAgainWithoutItsPrompt(t *testing.T) {
 	for _, c := range []struct{ command, unattended, interactive, dropped string }{
 		{"claude -p first --model small --output-format json", "claude --resume ID -p --model small --output-format json", "claude --resume ID --model small", ""},
 		{"claude --resume old --novel value", "claude --resume ID", "claude --resume ID", "--novel"},
-		{"codex --novel -m small exec --json first", "codex -m small exec --json resume ID", `codex -c tui.resume_cwd="current" -m small resume ID`, "--novel"},
+		{"codex --novel -m small exec --json first", "codex -m small exec --cd . --json resume ID", "codex --cd . -m small resume ID", "--novel"},
 		{"pi -nt -p first", "pi --session ID -nt -p", "pi --session ID -nt", ""},
 	} {
 		call, _ := Parse(strings.Fields(c.command))
