@@ -140,14 +140,19 @@ func (h Home) answerClaude(token, worktree string) error {
 	return state.write(h.path(claude, claudeState))
 }
 
-// ForgetApprovals removes the ends of API keys that Claude Code's state holds.
+// ForgetApprovals removes the ends of API keys that Claude Code's state holds, and its backups of that state.
 func (h Home) ForgetApprovals() error {
 	state, err := readObject(h.path(claude, claudeState))
 	if err != nil || state["customApiKeyResponses"] == nil {
 		return err
 	}
+	home, err := os.OpenRoot(string(h))
+	if err != nil {
+		return err
+	}
+	defer home.Close()
 	delete(state, "customApiKeyResponses")
-	return state.write(h.path(claude, claudeState))
+	return errors.Join(home.RemoveAll(claude.dir+"/backups"), state.write(h.path(claude, claudeState)))
 }
 
 // A table is TOML that belongs to another program.

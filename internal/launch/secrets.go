@@ -95,7 +95,7 @@ func (l *launch) give(setting model.SettingValue) error {
 		l.secrets.Add(value)
 		return l.signIn(setting.Name, value)
 	case model.Secret:
-		l.secrets.Add(value)
+		l.secrets.AddFile(value) // it may be a whole file of credentials
 	case model.Variable:
 	}
 	l.given.env = append(l.given.env, string(setting.Name)+"="+value)

@@ -17,6 +17,8 @@ const (
 	minLength = 6
 	// minLineLength does the same for the single lines of a value that has several.
 	minLineLength = 16
+	// maxNameLength keeps a file's lines of base64 from being tried as names, which is slow.
+	maxNameLength = 60
 )
 
 var secretName = sync.OnceValue(func() *regexp.Regexp {
@@ -49,8 +51,10 @@ func LooksSecret(name, value string) bool {
 
 // Secrets is a set of values, which starts empty. It is safe for concurrent use.
 type Secrets struct {
-	mu    sync.Mutex
-	forms []string
+	mu sync.Mutex // guards the fields below
+	// forms are the texts to hide, and lengths are theirs by their first bytes, so that one pass finds them all.
+	forms   map[string]bool
+	lengths map[string][]int
 }
 
 // AddEnv adds the values of the variables that have a SecretName, and the password of any URL among the others.
@@ -64,12 +68,19 @@ func (s *Secrets) AddEnv(env []string) {
 	}
 }
 
-// AddFile adds a file's content, and each word that follows a SecretName in it, whatever its format.
+// AddFile adds a file's content, and each word that follows a SecretName in it, whatever its format. Of a binary
+// file, only the whole is a secret.
 func (s *Secrets) AddFile(content string) {
+	if strings.ContainsRune(content, 0) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.addForms(content)
+		return
+	}
 	values := append(passwordsIn(content), content)
 	words := strings.FieldsFunc(content, func(r rune) bool { return strings.ContainsRune(" \t\r\n=:,\"'", r) })
 	for i := 1; i < len(words); i++ {
-		if SecretName(words[i-1]) {
+		if len(words[i-1]) <= maxNameLength && SecretName(words[i-1]) {
 			values = append(values, words[i])
 		}
 	}
@@ -92,10 +103,23 @@ func (s *Secrets) Add(values ...string) {
 				forms = append(forms, line)
 			}
 		}
-		s.forms = append(s.forms, forms...)
+		s.addForms(forms...)
 	}
-	slices.Sort(s.forms)
-	s.forms = slices.Compact(s.forms)
+}
+
+func (s *Secrets) addForms(forms ...string) {
+	if s.forms == nil {
+		s.forms, s.lengths = map[string]bool{}, map[string][]int{}
+	}
+	for _, form := range forms {
+		if len(form) < minLength {
+			continue
+		}
+		s.forms[form] = true
+		if start := form[:minLength]; !slices.Contains(s.lengths[start], len(form)) {
+			s.lengths[start] = append(s.lengths[start], len(form))
+		}
+	}
 }
 
 func inJSON(value string, escapeHTML bool) string {
@@ -112,24 +136,18 @@ func (s *Secrets) Redact(text string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// Replacing one secret at a time would leave the rest of another that overlaps it.
-	hidden := make([]bool, len(text))
-	for _, form := range s.forms {
-		for from, done := 0, 0; ; from++ {
-			at := strings.Index(text[from:], form)
-			if at < 0 {
-				break
-			}
-			from += at
-			for done = max(done, from); done < from+len(form); done++ {
-				hidden[done] = true
+	var out strings.Builder
+	hiddenTo := -1
+	for i := range len(text) {
+		inRun := i <= hiddenTo
+		for _, length := range s.lengths[text[i:min(i+minLength, len(text))]] {
+			if end := i + length; end > hiddenTo && end <= len(text) && s.forms[text[i:end]] {
+				hiddenTo = end
 			}
 		}
-	}
-	var out strings.Builder
-	for i, hide := range hidden {
-		if !hide {
+		if i >= hiddenTo {
 			out.WriteByte(text[i])
-		} else if i == 0 || !hidden[i-1] {
+		} else if !inRun {
 			out.WriteString(Mark)
 		}
 	}

@@ -25,6 +25,7 @@ func TestSecretsGoInEveryForm(t *testing.T) {
 		`{"t":"p\"w\u003c\\d's"}`:       `{"t":"[redacted]"}`,
 		`'p"w<\d'\''s'`:                 "'[redacted]'",
 		"app:s3cr%40t-pw@db, s3cr@t-pw": "app:[redacted]@db, [redacted]",
+		"abcdefghabcdefgh abcdefgh.":    "[redacted] [redacted].",
 		"abcdefghijkl":                  "[redacted]",
 		"> second-line-of-the-key":      "> [redacted]",
 		"true and ordinary, café":       "true and ordinary, café",
@@ -32,5 +33,17 @@ func TestSecretsGoInEveryForm(t *testing.T) {
 		if got := secrets.Redact(text); got != want {
 			t.Errorf("%q became %q, want %q", text, got, want)
 		}
+	}
+}
+
+func TestFilesGiveUpTheirValues(t *testing.T) {
+	var secrets Secrets
+	secrets.AddFile("[default]\nregion = europe\naws_secret_access_key = in-an-ini\n")
+	secrets.AddFile("machine example.com login ada password in-a-netrc")
+	secrets.AddFile(`{"auths": {"auth": "in-json"}}`)
+	secrets.AddFile("\x00binary\xff")
+	const want = "europe [redacted] [redacted] [redacted] [redacted]"
+	if got := secrets.Redact("europe in-an-ini in-a-netrc in-json \x00binary\xff"); got != want {
+		t.Errorf("got %q", got)
 	}
 }

@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"mend/internal/db"
@@ -20,12 +19,11 @@ func (s *Service) OpenSettings(ctx context.Context, who Actor, req wire.Settings
 		if launch.Launch.SealedAt != nil || launch.Launch.EndedAt != nil {
 			return model.Conflict.Errorf("secrets are given only to a launch that is about to start")
 		}
-		shared, err := q.SettingsOf(ctx, string(launch.Session.ProjectID))
-		own, ownErr := q.SettingsOf(ctx, string(who.id))
-		if err := errors.Join(err, ownErr); err != nil {
+		rows, err := sessionSettings(ctx, q, launch.Session)
+		if err != nil {
 			return err
 		}
-		if given, err = s.openWanted(launch.Project, append(shared, own...), req); err != nil {
+		if given, err = s.openWanted(launch.Project, rows, req); err != nil {
 			return err
 		}
 		for _, setting := range given.Settings {
