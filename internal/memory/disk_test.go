@@ -20,7 +20,7 @@ func hide(text string) string { return strings.ReplaceAll(text, "hunter2", "***"
 
 func layOut(t *testing.T, given Files) *os.Root {
 	home, arrived := Must(os.OpenRoot(t.TempDir()))(t), fstest.MapFS{"x": {Mode: os.ModeDir}, "unknown/a": {}}
-	t.Cleanup(func() { home.Close() })
+	t.Cleanup(func() { Check(t, home.Close()) })
 	for at, text := range given {
 		arrived[string(at)] = &fstest.MapFile{Data: []byte(text)}
 	}
