@@ -245,7 +245,7 @@ type projectRmCmd struct {
 }
 
 func (c projectRmCmd) Run(ctx context.Context, a *app) error {
-	if err := a.Confirm(c.Yes, fmt.Sprintf("Remove project %q?", c.Project)); err != nil {
+	if err := a.Confirm(c.Yes, fmt.Sprintf("Remove project %q, and erase its skills, its variables and every person's memory of it?", c.Project)); err != nil {
 		return err
 	}
 	return report(ctx, a, wire.RemoveProject, wire.ProjectRef{Project: c.Project}, func(model.Project) {
