@@ -1,10 +1,10 @@
 package service_test
 
 import (
-	"database/sql"
 	"fmt"
 	"testing"
 
+	"mend/internal/db"
 	"mend/internal/model"
 	"mend/internal/service/servicetest"
 	. "mend/internal/testenv"
@@ -15,7 +15,7 @@ import (
 type vault struct {
 	*servicetest.Server
 	t  *testing.T
-	db *sql.DB
+	db *db.DB
 }
 
 func newVault(t *testing.T) vault {
@@ -23,7 +23,7 @@ func newVault(t *testing.T) vault {
 	for _, name := range []model.Name{"api", "web"} {
 		Must(v.CreateProject(t.Context(), v.Owner.Actor, wire.ProjectSettings{Project: name}))(t)
 	}
-	v.db = Must(sql.Open("sqlite", "file:"+v.Config.Data.Database()+"?_pragma=busy_timeout(10000)"))(t)
+	v.db = Must(db.Open(t.Context(), v.Config.Data.Database()))(t)
 	t.Cleanup(func() { Check(t, v.db.Close()) })
 	return v
 }
@@ -41,9 +41,16 @@ func (v vault) launch(who servicetest.Person) wire.SettingsWanted {
 	return wire.SettingsWanted{Snapshot: plan.Snapshot, Files: true, Logins: model.Providers()}
 }
 
-func (v vault) rows() (n int) {
-	Check(v.t, v.db.QueryRowContext(v.t.Context(), "SELECT count(*) FROM settings").Scan(&n))
-	return n
+// holders returns the ids of a project and of a person.
+func (v vault) holders(project model.Name, who servicetest.Person) (string, string) {
+	plan := Must(v.OpenLaunch(v.t.Context(), who.Actor, wire.Launch{Project: project, Command: []string{"sh"}}))(v.t)
+	org := Must(v.db.OrgByName(v.t.Context(), servicetest.Org))(v.t)
+	session := Must(v.db.FindLaunches(v.t.Context(), org.ID, plan.Snapshot, plan.Snapshot))(v.t)[0].Session
+	return string(session.ProjectID), string(session.AccountID)
+}
+
+func (v vault) rows(holder string) []db.Setting {
+	return Must(v.db.SettingsOf(v.t.Context(), holder))(v.t)
 }
 
 func TestSecretsGoOnlyToALaunchThatIsAboutToStart(t *testing.T) {
@@ -61,27 +68,24 @@ func TestSecretsGoOnlyToALaunchThatIsAboutToStart(t *testing.T) {
 }
 
 func TestASecretOpensOnlyInItsOwnRow(t *testing.T) {
-	for name, move := range map[string]string{
-		"name":    "UPDATE settings SET label = 'C' WHERE label = 'A'",
-		"project": "UPDATE settings SET holder = (SELECT holder FROM settings WHERE label = 'A') WHERE label = 'B'",
-		"kind":    "UPDATE settings SET kind = 'variable' WHERE label = 'A'",
-	} {
-		t.Run(name, func(t *testing.T) {
-			v, ctx := newVault(t), t.Context()
-			Check(t, v.put(v.Owner, "api", model.Secret, "A"))
-			Check(t, v.put(v.Owner, "web", model.Secret, "B"))
-			Must(v.db.ExecContext(ctx, move))(t)
-			given, err := v.OpenSettings(ctx, v.Owner.Actor, v.launch(v.Owner))
-			Equal(t, len(given.Settings), map[string]int{"project": 1}[name])
-			if name != "kind" {
-				Refused(t, err, model.Damaged, "cannot be opened")
-				return
-			}
-			Check(t, err)
-			listed := Must(v.ListSettings(ctx, v.Owner.Actor, wire.SettingsOf{Project: "api"}))(t)[0]
-			Equal(t, listed.Damaged && listed.Value == nil, true)
-		})
+	v, ctx := newVault(t), t.Context()
+	api, _ := v.holders("api", v.Owner)
+	web, _ := v.holders("web", v.Owner)
+	Check(t, v.put(v.Owner, "web", model.Secret, "A"))
+	original := v.rows(web)[0]
+	copyTo := func(holder string, kind model.SettingKind, name model.SettingName) {
+		row := db.PutSettingParams{Holder: holder, Kind: kind, Label: name, Sealed: original.Sealed, UpdatedAt: original.UpdatedAt}
+		Check(t, v.db.Write(ctx, func(q *db.Queries) error { return q.PutSetting(ctx, row) }))
 	}
+	copyTo(web, model.Variable, "A")
+	copyTo(web, model.Secret, "B")
+	var listed []string
+	for _, setting := range Must(v.ListSettings(ctx, v.Owner.Actor, wire.SettingsOf{Project: "web"}))(t) {
+		listed = append(listed, fmt.Sprint(setting.SettingRef, setting.Damaged, setting.Value))
+	}
+	Equal(t, fmt.Sprint(listed), "[secret A false <nil> variable A true <nil> secret B true <nil>]")
+	copyTo(api, model.Secret, "A")
+	Refused(t, Err(v.OpenSettings(ctx, v.Owner.Actor, v.launch(v.Owner))), model.Damaged, "secret A")
 }
 
 func TestTheServerRefusesNamesAndCounts(t *testing.T) {
@@ -90,7 +94,8 @@ func TestTheServerRefusesNamesAndCounts(t *testing.T) {
 	Refused(t, v.put(v.Owner, "api", model.SecretFile, ".bashrc"), model.Invalid, "to a person")
 	Refused(t, v.put(v.Owner, "", model.SecretFile, "../x"), model.Invalid, "inside the home")
 	Refused(t, v.put(v.Owner, "", model.SecretFile, "a", "a/b"), model.Conflict, "in the way")
-	Equal(t, v.rows(), 0)
+	api, ada := v.holders("api", v.Owner)
+	Equal(t, len(v.rows(api))+len(v.rows(ada)), 0)
 
 	var names []model.SettingName
 	for i := range model.MaxVariables {
@@ -110,9 +115,11 @@ func TestRemovingAMemberOrAProjectErasesItsSecrets(t *testing.T) {
 	Check(t, v.put(bob, "", model.Connection, model.ProviderCodex))
 	Check(t, v.put(bob, "", model.SecretFile, ".netrc"))
 	Check(t, v.put(v.Owner, "api", model.Secret, "A"))
-	Check(t, v.put(v.Owner, "web", model.Secret, "B"))
+	api, bobs := v.holders("api", bob)
+	Equal(t, len(v.rows(bobs)), 2)
 	Must(v.RemoveMember(t.Context(), v.Owner.Actor, wire.MemberRef{Name: "bob"}))(t)
-	Equal(t, v.rows(), 2)
+	Equal(t, len(v.rows(bobs)), 0)
+	Equal(t, len(v.rows(api)), 1)
 	Must(v.RemoveProject(t.Context(), v.Owner.Actor, wire.ProjectRef{Project: "api"}))(t)
-	Equal(t, v.rows(), 1)
+	Equal(t, len(v.rows(api)), 0)
 }
