@@ -19,5 +19,5 @@ func furnishSecrets(b browser, site *webtest.Site, owner service.Actor) []string
 		}
 		testenv.Must(site.PutSettings(b.Context(), owner, req))(b)
 	}
-	return []string{"/settings/secrets"}
+	return []string{"/projects/api", "/settings/secrets"}
 }
