@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"mend/gitstore"
 	"mend/gitstore/object"
@@ -48,6 +49,21 @@ func (s *Service) SaveMemory(ctx context.Context, who Actor, req wire.MemorySave
 	}
 	if err := checkMemorySave(req); err != nil {
 		return wire.None{}, err
+	}
+	known, err := s.knownSecrets(ctx, who, req.Snapshot)
+	if err != nil {
+		return wire.None{}, err
+	}
+	req.Edits = slices.DeleteFunc(req.Edits, func(edit model.MemoryEdit) bool {
+		return edit.After != nil && known.Redact(string(edit.Path)) != string(edit.Path)
+	})
+	if len(req.Edits) == 0 {
+		return wire.None{}, nil
+	}
+	for i, edit := range req.Edits {
+		if len(edit.After) > 0 {
+			req.Edits[i].After = []byte(known.Redact(string(edit.After)))
+		}
 	}
 	// The name may have passed to another project.
 	if p, err := findProject(ctx, s.db.Queries, who, row.Project); err != nil && model.KindOf(err) != model.NotFound {
