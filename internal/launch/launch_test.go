@@ -55,7 +55,7 @@ func TestCommandRunsDespiteADamagedSourceAndAStalledServer(t *testing.T) {
 		Revision: model.Revision{Name: "docs", Kind: model.Folder}, Key: "k1", Bytes: 14, SHA256: strings.Repeat("0", 64),
 	}}}}
 	var said strings.Builder
-	launcher, err := New(t.Context(), server.client(t), &ui.Console{Err: &said})
+	launcher, err := New(server.client(t), &ui.Console{Err: &said})
 	if err != nil {
 		t.Fatal(err)
 	}
