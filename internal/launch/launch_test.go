@@ -30,6 +30,7 @@ func (s faultyServer) client(t *testing.T) *client.Client {
 				_, err := io.WriteString(conn.Data(), "not an archive")
 				return wire.None{}, err
 			}),
+			wire.OpenSettings.Handle(func(context.Context, wire.SettingsWanted) (none wire.SettingsGiven, _ error) { return none, nil }),
 			wire.SealLaunch.Handle(func(_ context.Context, seal wire.Seal) (model.Snapshot, error) {
 				s.sealed <- seal
 				return model.Snapshot{}, nil
