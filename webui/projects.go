@@ -59,7 +59,7 @@ func (d *door) removeProject(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if _, err := d.service.RemoveProject(v.ctx(), v.who, wire.ProjectRef{Project: name}); err != nil {
+	if _, err := d.service.RemoveProject(v.ctx(), v.who, wire.ProjectRemoval{Project: name, Erase: true}); err != nil {
 		return err
 	}
 	return v.done("/projects", "Removed %s. Its sessions stay.", name)

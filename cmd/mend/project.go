@@ -248,7 +248,7 @@ func (c projectRmCmd) Run(ctx context.Context, a *app) error {
 	if err := a.Confirm(c.Yes, fmt.Sprintf("Remove project %q, and erase its skills, its variables and every person's memory of it?", c.Project)); err != nil {
 		return err
 	}
-	return report(ctx, a, wire.RemoveProject, wire.ProjectRef{Project: c.Project}, func(model.Project) {
+	return report(ctx, a, wire.RemoveProject, wire.ProjectRemoval{Project: c.Project, Erase: c.Yes || a.Interactive()}, func(model.Project) {
 		a.Printf("Removed project %q.", c.Project)
 	})
 }

@@ -50,6 +50,17 @@ func (q *Queries) AllSources(ctx context.Context, orgID model.OrgID) ([]Source, 
 	return items, nil
 }
 
+const countSourcesOfProject = `-- name: CountSourcesOfProject :one
+SELECT count(*) FROM sources WHERE scope_project = ? AND state = 'live'
+`
+
+func (q *Queries) CountSourcesOfProject(ctx context.Context, scopeProject model.ProjectID) (int64, error) {
+	row := q.db.QueryRowContext(ctx, countSourcesOfProject, scopeProject)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
 const deletePendingSource = `-- name: DeletePendingSource :exec
 DELETE FROM sources WHERE id = ? AND state = 'pending'
 `

@@ -51,7 +51,9 @@ func (l *launch) supervise(ctx context.Context, command supervisor.Command, sign
 		l.console.Hintf("the next mend session command will tell it")
 	}
 	for _, record := range l.memoryRecords(ctx) {
-		l.send(ctx, record, "the agent's memory")
+		if !l.send(ctx, record, "the agent's memory") {
+			break
+		}
 	}
 	witness.handOff(ctx)
 	l.saveState(ctx, conversations)

@@ -79,7 +79,7 @@ func TestBadSavesOfMemoryAreRefused(t *testing.T) {
 		}
 	}
 	late := s.Learn(ada, "api", nil, memory.Files{notesFile: "x"})
-	Must(s.RemoveProject(ctx, ada, wire.ProjectRef{Project: "api"}))(t)
+	Must(s.RemoveProject(ctx, ada, wire.ProjectRemoval{Project: "api", Erase: true}))(t)
 	Must(s.CreateProject(ctx, ada, wire.ProjectSettings{Project: "api"}))(t)
 	if _, err := s.SaveMemory(ctx, ada, late); model.KindOf(err) != model.Conflict {
 		t.Errorf("a save for a removed project: %v", err)

@@ -95,11 +95,16 @@ func (s *Service) SetProject(ctx context.Context, who Actor, req wire.ProjectSet
 
 // RemoveProject removes a project and its selections, and erases its skills and every memory of it. Its sessions
 // and their snapshots stay.
-func (s *Service) RemoveProject(ctx context.Context, who Actor, req wire.ProjectRef) (removed model.Project, err error) {
-	if removed, err = s.ShowProject(ctx, who, req); err != nil {
+func (s *Service) RemoveProject(ctx context.Context, who Actor, req wire.ProjectRemoval) (removed model.Project, err error) {
+	if removed, err = s.ShowProject(ctx, who, wire.ProjectRef{Project: req.Project}); err != nil {
 		return removed, err
 	}
 	err = s.changeProject(ctx, who, req.Project, func(q *db.Queries, p db.Project) error {
+		if !req.Erase {
+			if err := requireNothingToErase(ctx, q, p); err != nil {
+				return err
+			}
+		}
 		return errors.Join(q.DeleteProjectMounts(ctx, p.ID), dropSecretsOfProject(ctx, q, p.ID), q.ClearDefaultPack(ctx, p.ID), q.RemoveProject(ctx, p.ID),
 			q.EraseSourcesOfProject(ctx, p.ID), audit(ctx, q, who, "project.remove", p.Name, ""))
 	})
@@ -107,6 +112,19 @@ func (s *Service) RemoveProject(ctx context.Context, who Actor, req wire.Project
 		s.eraseScoped(ctx, who)
 	}
 	return removed, err
+}
+
+func requireNothingToErase(ctx context.Context, q *db.Queries, p db.Project) error {
+	sources, err := q.CountSourcesOfProject(ctx, p.ID)
+	if err != nil {
+		return err
+	}
+	settings, err := q.SettingsOf(ctx, string(p.ID))
+	if err != nil || sources == 0 && len(settings) == 0 {
+		return err
+	}
+	return model.Conflict.Errorf("removing project %q erases its skills, its variables and every person's memory of it, which cannot be undone", p.Name).
+		WithHint("add --yes to go ahead")
 }
 
 // ListProjects returns the organization's projects.

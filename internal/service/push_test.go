@@ -148,7 +148,7 @@ func TestEveryChangeHasAnAuditRow(t *testing.T) {
 	Must(s.RemoveSession(ctx, ada, wire.Removal{Session: planned.Session}))(t)
 	Must(s.Deselect(ctx, ada, selection))(t)
 	Must(s.RemoveSource(ctx, ada, Folder("docs")))(t)
-	Must(s.RemoveProject(ctx, ada, wire.ProjectRef{Project: "api"}))(t)
+	Must(s.RemoveProject(ctx, ada, wire.ProjectRemoval{Project: "api"}))(t)
 	Equal(t, auditedActions(t, s), "member.add member.add folder.create folder.push folder.describe folder.delete "+
 		"project.create project.set project.select session.plan session.remove project.deselect folder.remove project.remove")
 }

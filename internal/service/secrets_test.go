@@ -120,6 +120,6 @@ func TestRemovingAMemberOrAProjectErasesItsSecrets(t *testing.T) {
 	Must(v.RemoveMember(t.Context(), v.Owner.Actor, wire.MemberRef{Name: "bob"}))(t)
 	Equal(t, len(v.rows(bobs)), 0)
 	Equal(t, len(v.rows(api)), 1)
-	Must(v.RemoveProject(t.Context(), v.Owner.Actor, wire.ProjectRef{Project: "api"}))(t)
+	Must(v.RemoveProject(t.Context(), v.Owner.Actor, wire.ProjectRemoval{Project: "api", Erase: true}))(t)
 	Equal(t, len(v.rows(api)), 0)
 }

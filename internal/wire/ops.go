@@ -40,7 +40,7 @@ var (
 	SetProject    = Op[ProjectSettings, model.Project]{"project.set"}
 	ListProjects  = Op[None, []model.Project]{"project.list"}
 	ShowProject   = Op[ProjectRef, model.Project]{"project.show"}
-	RemoveProject = Op[ProjectRef, model.Project]{"project.remove"}
+	RemoveProject = Op[ProjectRemoval, model.Project]{"project.remove"}
 	Select        = Op[Selection, model.Mount]{"project.select"}
 	Deselect      = Op[Selection, model.Mount]{"project.deselect"}
 )
@@ -48,6 +48,12 @@ var (
 // A ProjectRef picks a project.
 type ProjectRef struct {
 	Project model.Name `json:"project"`
+}
+
+// A ProjectRemoval removes a project. One that has skills, variables or memories goes only with Erase.
+type ProjectRemoval struct {
+	Project model.Name `json:"project"`
+	Erase   bool       `json:"erase,omitempty"`
 }
 
 // ProjectSettings are what can be set on a project. A field that is left out stays as it is.

@@ -45,6 +45,9 @@ UPDATE sources SET state = 'erased' WHERE scope_account = ? AND state != 'pendin
 -- name: ErasedScopedSources :many
 SELECT * FROM sources WHERE org_id = ? AND state = 'erased' AND (scope_account != '' OR scope_project != '');
 
+-- name: CountSourcesOfProject :one
+SELECT count(*) FROM sources WHERE scope_project = ? AND state = 'live';
+
 -- name: EraseSourcesOfProject :exec
 UPDATE sources SET state = 'erased' WHERE scope_project = ? AND state != 'pending';
 
