@@ -1,12 +1,11 @@
 package service_test
 
 import (
-	"database/sql"
-	"path/filepath"
 	"sync"
 	"testing"
 	"time"
 
+	"mend/internal/db"
 	"mend/internal/model"
 	"mend/internal/service"
 	"mend/internal/service/servicetest"
@@ -47,11 +46,11 @@ func TestOnlyTheLatestStateIsKeptUntilItsSessionOrPersonGoes(t *testing.T) {
 	save := func(launch model.SnapshotID, text string) {
 		Must(s.SaveState(ctx, bob, wire.State{Snapshot: launch, Upload: wire.UploadOf([]byte(text))}))(t)
 	}
-	stored := func() (n int) {
-		database := Must(sql.Open("sqlite", filepath.Join(string(s.Config.Data), "mend.db")))(t)
-		defer database.Close()
-		Check(t, database.QueryRowContext(ctx, "SELECT count(*) FROM states").Scan(&n))
-		return n
+	database := Must(db.Open(ctx, s.Config.Data.Database()))(t)
+	defer database.Close()
+	stored := func(plan model.Plan) bool {
+		_, err := database.SealedState(ctx, plan.Session)
+		return !db.IsMissing(err)
 	}
 	first := endedLaunch(t, s, bob)
 	offline := wire.Resumption{Snapshot: model.NewID[model.SnapshotID](), Resumes: first.Snapshot, At: time.Now().Add(-time.Hour)}
@@ -63,10 +62,11 @@ func TestOnlyTheLatestStateIsKeptUntilItsSessionOrPersonGoes(t *testing.T) {
 
 	Must(s.RemoveSession(ctx, bob, wire.Removal{Session: first.Session}))(t)
 	save(offline.Snapshot, "sent after the removal")
-	Equal(t, stored(), 0)
+	Equal(t, stored(first), false)
 
-	save(endedLaunch(t, s, bob).Snapshot, "another")
-	Equal(t, stored(), 1)
+	second := endedLaunch(t, s, bob)
+	save(second.Snapshot, "another")
+	Equal(t, stored(second), true)
 	Must(s.RemoveMember(ctx, s.Owner.Actor, wire.MemberRef{Name: "bob"}))(t)
-	Equal(t, stored(), 0)
+	Equal(t, stored(second), false)
 }
