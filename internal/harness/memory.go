@@ -23,6 +23,11 @@ func MemoryPlaces(worktree string) []memory.Place {
 }
 
 func claudeMemory(worktree string) string {
+	return path.Join(claude.dir, "projects", claudeSlug(worktree), "memory")
+}
+
+// claudeSlug is the name of Claude Code's directory for a worktree.
+func claudeSlug(worktree string) string {
 	var slug []byte
 	for _, unit := range utf16.Encode([]rune(worktree)) {
 		if 'a' <= unit && unit <= 'z' || 'A' <= unit && unit <= 'Z' || '0' <= unit && unit <= '9' {
@@ -31,7 +36,7 @@ func claudeMemory(worktree string) string {
 			slug = append(slug, '-')
 		}
 	}
-	return path.Join(claude.dir, "projects", string(slug[:min(len(slug), maxSlug)]), "memory")
+	return string(slug[:min(len(slug), maxSlug)])
 }
 
 // PinMemory holds Claude Code to its place in MemoryPlaces, under the home as the command sees it. Left alone,

@@ -74,7 +74,8 @@ func TestStateIsConversationsAloneAndMovesToAnotherWorktree(t *testing.T) {
 	if want := []string{"claude/c1.jsonl", "codex/2030/rollout.jsonl", "pi/2030_p1.jsonl"}; !slices.Equal(names, want) {
 		t.Errorf("the state is %q, want %q", names, want)
 	}
-	testenv.Check(t, to.Adopt(stage, "/new/my.repo"))
+	_, err := to.Adopt(stage, "/new/my.repo", func(string) error { return os.ErrExist })
+	testenv.Check(t, err)
 	for path, want := range map[string]string{
 		to.path(claude, "projects/-new-my-repo/c1.jsonl"):     "claude\n",
 		to.path(codex, "sessions/2030/rollout.jsonl"):         "codex\n",

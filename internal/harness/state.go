@@ -1,11 +1,10 @@
 package harness
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,19 +13,36 @@ import (
 // A shelf is a directory in which a harness keeps conversations, and what goes with them.
 type shelf struct {
 	program Program
-	dir     string
+	// dir is relative to a Home.
+	dir string
 	// project names the directory in it for one worktree. It is nil if there are none such.
 	project func(worktree string) string
+	// archived conversations are never resumed, so they do not travel.
+	archived bool
 }
 
-func (h Home) shelves() []shelf {
+func shelves() []shelf {
 	return []shelf{
-		{Claude, h.path(claude, "projects"), func(worktree string) string { return filepath.Base(filepath.Dir(claudeMemory(worktree))) }},
-		{Codex, h.path(codex, "sessions"), nil},
-		{Pi, h.path(pi, "sessions"), func(worktree string) string {
-			return "--" + strings.NewReplacer("/", "-", `\`, "-", ":", "-").Replace(strings.TrimPrefix(worktree, "/")) + "--"
-		}},
+		{program: Claude, dir: filepath.Join(claude.dir, "projects"), project: claudeSlug},
+		{program: Codex, dir: filepath.Join(codex.dir, "sessions")},
+		{program: Codex, dir: filepath.Join(codex.dir, "archived_sessions"), archived: true},
+		{program: Pi, dir: filepath.Join(pi.dir, "sessions"), project: piSlug},
 	}
+}
+
+func piSlug(worktree string) string {
+	return "--" + strings.NewReplacer("/", "-", `\`, "-", ":", "-").Replace(strings.TrimPrefix(worktree, "/")) + "--"
+}
+
+// nameOf returns the Name of a file at a path from the shelf, or "" if it does not travel.
+func (s shelf) nameOf(path string) string {
+	if s.project != nil {
+		_, path, _ = strings.Cut(path, "/")
+	}
+	if s.archived || path == "" || strings.HasPrefix(path, "memory/") {
+		return ""
+	}
+	return string(s.program) + "/" + path
 }
 
 // A StateFile is a file that a harness needs to resume a conversation.
@@ -38,19 +54,16 @@ type StateFile struct {
 	Info fs.FileInfo
 }
 
-// State returns the conversations' files. It follows no link, which could lead to a login.
-func (h Home) State() (files []StateFile) {
-	for _, s := range h.shelves() {
-		_ = filepath.WalkDir(s.dir, func(path string, entry fs.DirEntry, err error) error {
+// shelved returns the files of every shelf. It follows no link, which could lead to a login.
+func (h Home) shelved() (files []StateFile) {
+	for _, s := range shelves() {
+		dir := filepath.Join(string(h), s.dir)
+		_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 			if err != nil || !entry.Type().IsRegular() {
 				return nil
 			}
-			name := strings.TrimPrefix(path, s.dir+"/")
-			if s.project != nil {
-				_, name, _ = strings.Cut(name, "/")
-			}
-			if info, err := entry.Info(); err == nil && name != "" && !strings.HasPrefix(name, "memory/") {
-				files = append(files, StateFile{s.program, path, string(s.program) + "/" + name, info})
+			if info, err := entry.Info(); err == nil {
+				files = append(files, StateFile{s.program, path, s.nameOf(strings.TrimPrefix(path, dir+"/")), info})
 			}
 			return nil
 		})
@@ -58,54 +71,19 @@ func (h Home) State() (files []StateFile) {
 	return files
 }
 
-// Adopt moves the files in dir, which stand under their Names, to where the harnesses look from worktree.
-func (h Home) Adopt(dir, worktree string) error {
-	home, err := os.OpenRoot(string(h))
-	if err != nil {
-		return err
-	}
-	defer home.Close()
-	for _, s := range h.shelves() {
-		from, to := filepath.Join(dir, string(s.program)), strings.TrimPrefix(s.dir, string(h)+"/")
-		if s.project != nil {
-			to = filepath.Join(to, s.project(worktree))
-		}
-		err := filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
-			if err != nil {
-				return err
-			}
-			target := to + strings.TrimPrefix(path, from)
-			if entry.IsDir() {
-				return home.MkdirAll(target, 0o700)
-			}
-			if s.program == Pi && filepath.Ext(path) == ".jsonl" {
-				if err := movePiSession(path, worktree); err != nil {
-					return err
-				}
-			}
-			return os.Rename(path, filepath.Join(string(h), target))
-		})
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	return nil
+// State returns the files of the conversations that can be resumed.
+func (h Home) State() []StateFile {
+	return slices.DeleteFunc(h.shelved(), func(file StateFile) bool { return file.Name == "" })
 }
 
-// movePiSession changes the directory in a transcript's first line. pi would go back to it, or stop if it is gone.
-func movePiSession(file, worktree string) error {
-	text, err := os.ReadFile(file)
-	if err != nil {
-		return err
+// A StateStamp changes when a file of a State is added, removed or written.
+type StateStamp string
+
+// StampOf reads no file's content.
+func StampOf(files []StateFile) StateStamp {
+	sum := sha256.New()
+	for _, file := range files {
+		sum.Write(fmt.Appendln(nil, file.Name, file.Info.Size(), file.Info.ModTime().UnixNano()))
 	}
-	line, rest, _ := bytes.Cut(text, []byte("\n"))
-	var header map[string]json.RawMessage
-	if understood := json.Unmarshal(line, &header) == nil && header["cwd"] != nil; !understood {
-		return nil
-	}
-	header["cwd"], _ = json.Marshal(worktree) // a string always encodes
-	if line, err = json.Marshal(header); err != nil {
-		return err
-	}
-	return os.WriteFile(file, slices.Concat(line, []byte("\n"), rest), 0o600)
+	return StateStamp(hex.EncodeToString(sum.Sum(nil)))
 }

@@ -1,10 +1,6 @@
 package harness
 
-import (
-	"io/fs"
-	"path/filepath"
-	"strings"
-)
+import "strings"
 
 // A Program is a harness, by the name of its command.
 type Program string
@@ -24,13 +20,14 @@ type Transcript struct {
 
 // Transcripts returns those that can be found.
 func (h Home) Transcripts() (found []Transcript) {
-	for _, root := range []Transcript{{Claude, h.path(claude, "projects")}, {Codex, h.path(codex, "sessions")}, {Codex, h.path(codex, "archived_sessions")}} {
-		_ = filepath.WalkDir(root.Path, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.Type().IsRegular() && strings.HasSuffix(strings.TrimSuffix(path, ".zst"), ".jsonl") {
-				found = append(found, Transcript{root.Program, path})
-			}
-			return nil
-		})
+	for _, file := range h.shelved() {
+		if file.Program != Pi && isTranscript(file.Path) {
+			found = append(found, Transcript{file.Program, file.Path})
+		}
 	}
 	return found
+}
+
+func isTranscript(path string) bool {
+	return strings.HasSuffix(strings.TrimSuffix(path, ".zst"), ".jsonl")
 }

@@ -39,6 +39,10 @@ func (l *Launcher) Remove(ctx context.Context, req wire.Removal, yes bool) (mode
 		// A command outlives a supervisor that was killed.
 		work = append(work, "the files of a command that may still be running")
 	}
+	// The session may have gone on, and ended, on another machine.
+	if last := space.Last; last.Launch != "" && last.EndedAt == nil {
+		work = append(work, "the memory and conversation that its last command left unsaved")
+	}
 	if len(work) > 0 {
 		loss := fmt.Sprintf("removing session %s deletes %s in %s", session.ID, model.And(work), space.Root)
 		if err := l.console.ConfirmLoss(yes, loss); err != nil {

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/kballard/go-shellquote"
+
 	"mend/internal/client"
 	"mend/internal/harness"
 	"mend/internal/model"
@@ -68,8 +70,8 @@ func (l *Launcher) Resume(ctx context.Context, req Resume) (int, error) {
 func (l *launch) find(ctx context.Context, req Resume) (err error) {
 	id, local := req.Session, l.store.Matching(req.Session)
 	// Only a kept workspace has anything better to do than to wait.
-	mayGoAlone, ask := len(local) > 0 && !req.Fresh, l.whoami
-	if mayGoAlone {
+	ask := l.whoami
+	if len(local) > 0 && !req.Fresh {
 		ask = l.whoamiSoon
 	}
 	me, unreachable := ask(ctx)
@@ -87,8 +89,11 @@ func (l *launch) find(ctx context.Context, req Resume) (err error) {
 		} else if l.session.State == model.SessionPlanned {
 			return model.Conflict.Errorf("session %s is a plan for another executor, and has no command to resume", id)
 		}
-	case model.KindOf(unreachable) != model.Unavailable || !mayGoAlone:
+	case model.KindOf(unreachable) != model.Unavailable || len(local) == 0:
 		return unreachable
+	case req.Fresh:
+		return model.Unavailable.Errorf("--fresh needs the server: %v", unreachable).
+			WithHint("the kept workspace resumes without it: mend session resume %s", id)
 	case len(local) > 1:
 		return model.Invalid.Errorf("several sessions start with %q", id).WithHint("give more of the id")
 	default:
@@ -184,6 +189,9 @@ func (l *launch) takeUpConversation(ctx context.Context) error {
 		l.console.Warnf("the saved conversation was not brought back: %v", err)
 	}
 	call, ok := harness.Parse(l.Command)
+	if !ok && l.repeats {
+		l.console.Infof("repeating the session's first command: %s", shellquote.Join(l.Command...))
+	}
 	if !ok || call.Chooses && !l.repeats {
 		return nil
 	}

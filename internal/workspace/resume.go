@@ -14,7 +14,7 @@ import (
 	"mend/internal/note"
 )
 
-// asideDir is the entry of the root that holds the edited copies of sources that were replaced.
+// asideDir is the entry of the root that holds the edited copies of sources, and the conversations, that were replaced.
 const asideDir = "replaced"
 
 // Launched is all that a resume needs when there is no server to ask.
@@ -61,13 +61,13 @@ func (s Store) Reopen(id model.SessionID) (*Workspace, error) {
 // directory named for that launch, and returns where each went.
 func (w *Workspace) ClearSources(launch model.SnapshotID) (moved map[string]string, err error) {
 	w.Launched, moved = nil, map[string]string{}
-	if err := errors.Join(model.Name(launch).Check(), w.Save()); err != nil {
+	if err := w.Save(); err != nil {
 		return nil, err
 	}
 	for _, path := range slices.Sorted(maps.Keys(w.Sources)) {
 		if stamp := w.Sources[path]; stamp != "" && exists(w.Path(path)) && !stamp.Matches(w.Path(path)) {
-			aside := w.Path(filepath.Join(asideDir, string(launch), path))
-			if err := w.setAside(path, aside); err != nil {
+			aside, err := w.SetAside(launch, path)
+			if err != nil {
 				return moved, err
 			}
 			moved[path] = aside
@@ -85,12 +85,17 @@ func (w *Workspace) ClearSources(launch model.SnapshotID) (moved map[string]stri
 	return moved, w.Save()
 }
 
-func (w *Workspace) setAside(path, to string) error {
+// SetAside moves what is at a path from the root out of a launch's way, and returns where it went.
+func (w *Workspace) SetAside(launch model.SnapshotID, path string) (to string, err error) {
+	if err := model.Name(launch).Check(); err != nil {
+		return "", err
+	}
 	if err := w.Claim(asideDir); err != nil {
-		return err
+		return "", err
 	}
+	to = w.Path(filepath.Join(asideDir, string(launch), path))
 	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
-		return err
+		return "", err
 	}
-	return os.Rename(w.Path(path), to)
+	return to, os.Rename(w.Path(path), to)
 }

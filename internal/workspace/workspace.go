@@ -16,6 +16,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"mend/internal/disk"
+	"mend/internal/harness"
 	"mend/internal/model"
 )
 
@@ -63,6 +64,8 @@ type record struct {
 	Launched *Launched `json:"launched,omitempty"`
 	// Last is the latest command that ran here.
 	Last model.Process `json:"last,omitzero"`
+	// SavedState is of the conversations as they last went to the server or the outbox, or came from the server.
+	SavedState harness.StateStamp `json:"saved_state,omitempty"`
 }
 
 func (s Store) file(id model.SessionID, extension string) string {
