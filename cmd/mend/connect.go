@@ -14,7 +14,7 @@ type connectCmd struct {
 	Claude connectProviderCmd `cmd:"" help:"Store an Anthropic API key, or the token that claude setup-token prints."`
 	Codex  connectProviderCmd `cmd:"" help:"Store an OpenAI API key."`
 	Github connectProviderCmd `cmd:"" help:"Store a GitHub token, for gh and for git over HTTPS."`
-	List   connectListCmd     `cmd:"" help:"List your logins."`
+	List   connectListCmd     `cmd:"" aliases:"ls" help:"List your logins."`
 	Rm     connectRmCmd       `cmd:"" aliases:"remove" help:"Forget a login."`
 }
 

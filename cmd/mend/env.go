@@ -1,21 +1,16 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"mend/internal/client"
 	"mend/internal/dotenv"
 	"mend/internal/model"
 	"mend/internal/redact"
-	"mend/internal/ui"
 	"mend/internal/wire"
 )
 
@@ -23,7 +18,7 @@ const envSetUsage = "mend env set PROJECT NAME=VALUE, or mend env set PROJECT NA
 
 type envCmd struct {
 	Set  envSetCmd  `cmd:"" help:"Set variables, or a secret. Whoever can launch the project can read its secrets."`
-	List envListCmd `cmd:"" help:"List a project's variables, and the names of its secrets."`
+	List envListCmd `cmd:"" aliases:"ls" help:"List a project's variables, and the names of its secrets."`
 	Rm   envRmCmd   `cmd:"" help:"Remove variables or secrets."`
 	Load envLoadCmd `cmd:"" help:"Set all that a .env file holds. What looks like a secret is stored as one."`
 }
@@ -69,8 +64,7 @@ func (c *envSetCmd) Validate() (err error) {
 	lacksValue := func(word string) bool { return !strings.Contains(word, "=") }
 	switch {
 	case c.Secret && len(c.Words) > 0 && (len(c.Words) > 1 || !lacksValue(c.Words[0])):
-		return model.Invalid.Errorf("a secret is read from stdin or a prompt, and never from the command line").
-			WithHint("mend env set %s NAME --secret < FILE", c.Project)
+		return c.notOnCommandLine("a secret", "NAME")
 	case !c.Secret && len(c.Words) == 2 && lacksValue(c.Words[0]):
 		c.Words = []string{c.Words[0] + "=" + c.Words[1]}
 	case len(c.Words) == 0, !c.Secret && slices.ContainsFunc(c.Words, lacksValue):
@@ -79,7 +73,16 @@ func (c *envSetCmd) Validate() (err error) {
 	return nil
 }
 
-func (c *envSetCmd) Run(ctx context.Context, a *app) (err error) {
+func (c *envSetCmd) notOnCommandLine(what, name string) error {
+	return model.Invalid.Errorf("%s is read from stdin or a prompt, and never from the command line", what).
+		WithHint("mend env set %s %s --secret < FILE", c.Project, name)
+}
+
+func (c *envSetCmd) Run(ctx context.Context, a *app) error {
+	stored, err := client.Call(ctx, a.client(), wire.ListSettings, c.holder())
+	if err != nil {
+		return err
+	}
 	var settings []model.SettingValue
 	for _, word := range c.Words {
 		name, value, _ := strings.Cut(word, "=")
@@ -92,6 +95,8 @@ func (c *envSetCmd) Run(ctx context.Context, a *app) (err error) {
 			if setting.Value, err = readSecret(a, "Value of "+name, model.MaxVariableSize); err != nil {
 				return err
 			}
+		} else if secret := (model.SettingRef{Kind: model.Secret, Name: setting.Name}); slices.ContainsFunc(stored, func(s model.Setting) bool { return s.SettingRef == secret }) {
+			return c.notOnCommandLine("the "+secret.String(), name)
 		} else if redact.LooksSecret(name, value) {
 			a.Warnf("%s looks like a secret, and every member can list a variable's value", name)
 			a.Hintf("mend env set %s %s --secret", c.Project, name)
@@ -99,27 +104,6 @@ func (c *envSetCmd) Run(ctx context.Context, a *app) (err error) {
 		settings = append(settings, setting)
 	}
 	return c.put(ctx, a, settings)
-}
-
-// readSecret prompts on a terminal. Otherwise it takes standard input, without one final line ending.
-func readSecret(a *app, what string, limit model.Size) (value []byte, err error) {
-	if ui.IsTerminal(a.In) {
-		value, err = ui.AskSecret(what + ": ")
-	} else {
-		value, err = readDecoded(a.In, limit+model.Size(len("\r\n")))
-	}
-	if line, ended := bytes.CutSuffix(value, []byte("\n")); ended {
-		value = bytes.TrimSuffix(line, []byte("\r"))
-	}
-	if err == nil && len(value) == 0 {
-		err = model.Invalid.Errorf("nothing was given, so nothing was stored").WithHint("pipe it in, or run this on a terminal to be asked for it")
-	}
-	return value, err
-}
-
-// readDecoded stops one byte past limit. Bytes that are no UTF-8 stay as they are, to be refused and not replaced.
-func readDecoded(in io.Reader, limit model.Size) ([]byte, error) {
-	return io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
 }
 
 type envListCmd struct {
@@ -221,5 +205,3 @@ func (c *envLoadCmd) Run(ctx context.Context, a *app) error {
 	}
 	return c.put(ctx, a, settings)
 }
-
-func settingsRows(received model.SettingsReceived) [][]string { return received.Rows() }

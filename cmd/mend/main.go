@@ -119,7 +119,7 @@ func usageError(err error) error {
 		// What kong would repeat may be a secret.
 		return model.Invalid.Errorf("these arguments are not understood").WithHint(envSetUsage)
 	case len(words) == 3 && words[0] == "connect" && words[1] != "rm" && words[1] != "list", command == "connect --help":
-		return model.Invalid.Errorf("name a provider; its token is read from stdin or a prompt, and never from the command line").
+		return model.Invalid.Errorf("give the provider alone; its token is read from stdin or a prompt, and never from the command line").
 			WithHint("mend connect claude|codex|github")
 	default:
 		return model.Invalid.Errorf("%v", err).WithHint("mend %s", command)

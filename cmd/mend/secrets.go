@@ -6,18 +6,15 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"mend/internal/client"
 	"mend/internal/model"
-	"mend/internal/ui"
 	"mend/internal/wire"
 )
 
 type secretsCmd struct {
 	Add  secretsAddCmd  `cmd:"" help:"Store a file, which your sessions with --home private have while they run."`
-	List secretsListCmd `cmd:"" help:"List your secret files."`
+	List secretsListCmd `cmd:"" aliases:"ls" help:"List your secret files."`
 	Rm   secretsRmCmd   `cmd:"" help:"Remove a secret file."`
 }
 
@@ -43,9 +40,15 @@ func (c secretsAddCmd) Run(ctx context.Context, a *app) error {
 		}
 		defer file.Close()
 		in = file
+		if info, err := file.Stat(); err == nil && info.IsDir() {
+			return model.Invalid.Errorf("%s is a directory", c.File).WithHint("add its files one at a time")
+		}
 		if place, err = filepath.Abs(c.File); err != nil {
 			return err
 		}
+	}
+	if c.As == "~" || strings.HasSuffix(c.As, "/") {
+		return model.Invalid.Errorf("--as takes the file's whole path, and %s is a directory", c.As).WithHint("mend secrets add FILE --as .aws/credentials")
 	}
 	setting := model.SettingValue{SettingRef: model.SettingRef{Kind: model.SecretFile, Name: model.SettingName(fromHome(cmp.Or(c.As, place)))}}
 	err := setting.Check()
@@ -58,45 +61,10 @@ func (c secretsAddCmd) Run(ctx context.Context, a *app) error {
 	return putPersonal(ctx, a, setting, "Your sessions with --home private have it while they run.")
 }
 
-func putPersonal(ctx context.Context, a *app, setting model.SettingValue, effect string) error {
-	stored, err := client.Call(ctx, a.client(), wire.PutSettings, wire.NewSettings{Settings: []model.SettingValue{setting}})
-	if err != nil {
-		return err
-	}
-	return ui.Report(a.Console, stored, func() { a.Printf("Stored your %s. %s", setting, effect) })
-}
-
 type secretsListCmd struct{}
 
 func (secretsListCmd) Run(ctx context.Context, a *app) error {
 	return listPersonal(ctx, a, model.SecretFile, "PATH", "secret files", "mend secrets add ~/.aws/credentials")
-}
-
-func listPersonal(ctx context.Context, a *app, kind model.SettingKind, heading, plural, fill string) error {
-	settings, err := client.Call(ctx, a.client(), wire.ListSettings, wire.SettingsOf{})
-	if err != nil {
-		return err
-	}
-	settings = slices.DeleteFunc(settings, func(s model.Setting) bool { return s.Kind != kind })
-	return ui.Report(a.Console, settings, func() {
-		var rows [][]string
-		for _, setting := range settings {
-			rows = append(rows, []string{string(setting.Name), storedWhen(setting)})
-		}
-		if len(rows) == 0 {
-			a.Infof("you have no %s", plural)
-			a.Hintf("%s", fill)
-			return
-		}
-		a.Table([]string{heading, "STORED"}, rows)
-	})
-}
-
-func storedWhen(setting model.Setting) string {
-	if setting.Damaged {
-		return "damaged: store it again"
-	}
-	return ui.Ago(setting.UpdatedAt)
 }
 
 type secretsRmCmd struct {
@@ -105,16 +73,4 @@ type secretsRmCmd struct {
 
 func (c secretsRmCmd) Run(ctx context.Context, a *app) error {
 	return removeSettings(ctx, a, wire.SettingsOf{}, model.SecretFile, fromHome(c.Path))
-}
-
-func removeSettings(ctx context.Context, a *app, of wire.SettingsOf, kind model.SettingKind, names ...string) error {
-	req := wire.SettingRefs{SettingsOf: of}
-	for _, name := range names {
-		req.Settings = append(req.Settings, model.SettingRef{Kind: kind, Name: model.SettingName(name)})
-	}
-	return report(ctx, a, wire.RemoveSettings, req, func(removed []model.Setting) {
-		for _, setting := range removed {
-			a.Printf("Removed %s. Running sessions keep it.", setting.SettingRef)
-		}
-	})
 }

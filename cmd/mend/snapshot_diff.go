@@ -40,6 +40,9 @@ func (c snapshotDiffCmd) Run(ctx context.Context, a *app) error {
 			a.Warnf("%s cannot be compared in full: %s", dir, source.Problem)
 		}
 	}
+	for _, names := range diff.From.Settings.Compare(diff.To.Settings) {
+		rows = append(rows, []string{string(names.Status), strings.ToLower(names.Label) + ", by name", fromTo(names.From, names.To)})
+	}
 	note, worktree := model.Unchanged, model.Unchanged
 	if diff.Note != nil {
 		note, files = diff.Note.Status, append(files, *diff.Note)

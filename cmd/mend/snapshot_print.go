@@ -17,7 +17,7 @@ func printSnapshot(a *app, snapshot model.Snapshot) {
 	if snapshot.Resumes != "" {
 		rows = append(rows, []string{"Resumes", "the workspace of snapshot " + string(snapshot.Resumes)})
 	}
-	a.Table(nil, append(rows, settingsRows(snapshot.Settings)...))
+	a.Table(nil, append(rows, snapshot.Settings.Rows()...))
 	if len(snapshot.Sources) == 0 {
 		return
 	}

@@ -2,6 +2,7 @@ package model
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -67,6 +68,9 @@ func (r SettingRef) String() string {
 	if r.Kind == SecretFile {
 		return "secret file ~/" + string(r.Name)
 	}
+	if r.Kind == Connection {
+		return "login for " + string(r.Name)
+	}
 	return string(r.Kind) + " " + string(r.Name)
 }
 
@@ -94,6 +98,11 @@ func checkSecretPath(p Path) error {
 	for _, saved := range []Path{".claude/projects", ".codex/memories", ".codex/sessions", ".pi/agent/sessions"} {
 		if Path(strings.ToLower(string(p))).Within(saved) {
 			return Invalid.Errorf("a secret file cannot go in ~/%s, which is saved when a session ends", saved)
+		}
+	}
+	for _, noted := range []Path{".claude/CLAUDE.md", ".codex/AGENTS.md", ".codex/AGENTS.override.md", ".pi/agent/AGENTS.md", ".pi/agent/AGENTS.override.md"} {
+		if strings.EqualFold(string(p), string(noted)) {
+			return Invalid.Errorf("a secret file at ~/%s would hide the session's note", noted).WithHint("mend dotfiles push ~ %s", noted)
 		}
 	}
 	return p.Check()
@@ -133,6 +142,10 @@ func (s SettingValue) Check() error {
 		return Invalid.Errorf("this is a login file, whose copies would sign each other out").WithHint("use an API key or a long-lived token")
 	case bytes.ContainsFunc(s.Value, func(r rune) bool { return r <= ' ' || r > '~' }):
 		return Invalid.Errorf("a token is one word of ASCII, and this is not").WithHint("give the token alone, with no line break in it")
+	case bytes.ContainsAny(s.Value, "\"'`"), bytes.ContainsRune(bytes.TrimRight(s.Value, "="), '='):
+		return Invalid.Errorf("this has quotes or a variable's name in it").WithHint("give the token alone")
+	case s.Name != ProviderClaude && bytes.HasPrefix(s.Value, []byte("sk-ant-")):
+		return Invalid.Errorf("this is a key of Anthropic's").WithHint("mend connect claude")
 	}
 	return nil
 }
@@ -147,11 +160,37 @@ type SettingsReceived struct {
 	Personal bool          `json:"personal,omitempty"`
 }
 
+// A SettingsDiff compares the names of one kind of setting that two launches were given.
+type SettingsDiff struct {
+	Label    string
+	Status   Status
+	From, To string
+}
+
+// Compare goes by names, since a snapshot has no values.
+func (r SettingsReceived) Compare(to SettingsReceived) (diffs []SettingsDiff) {
+	after := to.allRows()
+	for i, before := range r.allRows() {
+		diff := SettingsDiff{Label: before[0], Status: Unchanged, From: cmp.Or(before[1], "none"), To: cmp.Or(after[i][1], "none")}
+		if diff.From != diff.To {
+			diff.Status = Changed
+		}
+		if before[1]+after[i][1] != "" {
+			diffs = append(diffs, diff)
+		}
+	}
+	return diffs
+}
+
 // Rows returns a label and a text for each kind that was given.
 func (r SettingsReceived) Rows() [][]string {
-	rows := [][]string{{"Variables", And(r.Variables)}, {"Secrets", And(r.Secrets)}, {"Secret files", And(r.Files)}, {"Logins", And(r.Logins)}}
+	return slices.DeleteFunc(r.allRows(), func(row []string) bool { return row[1] == "" })
+}
+
+func (r SettingsReceived) allRows() [][]string {
+	var personal string
 	if r.Personal && len(r.Files)+len(r.Logins) == 0 {
-		rows = append(rows, []string{"Personal", "logins or secret files, which only their person sees"})
+		personal = "logins or secret files, which only their person sees"
 	}
-	return slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" })
+	return [][]string{{"Variables", And(r.Variables)}, {"Secrets", And(r.Secrets)}, {"Secret files", And(r.Files)}, {"Logins", And(r.Logins)}, {"Personal", personal}}
 }
