@@ -90,13 +90,7 @@ func (s subsystem) push(ctx context.Context, who service.Actor, c *wire.Conn, re
 	if err != nil {
 		return out, err
 	}
-	end, err := wire.ReceiveAfter[wire.PushEnd](c, wire.FrameChange, wire.FrameEnd, func(payload []byte) error {
-		edit, err := wire.ParseEdit(payload)
-		if err != nil {
-			return err
-		}
-		return push.Add(edit)
-	})
+	end, err := c.ReceiveEdits(req.Kind.Policy(), push.Add)
 	if err != nil {
 		return out, err
 	}

@@ -27,6 +27,14 @@ type dotfilesPushCmd struct {
 	pushFlags
 }
 
+func (c dotfilesPushCmd) Validate() error {
+	if c.Dir != "" {
+		return nil
+	}
+	return model.Invalid.Errorf("say which files to push").
+		WithHint("some of your home: mend dotfiles push ~ .gitconfig .config/nvim; or a directory laid out as one: mend dotfiles push ~/dotfiles")
+}
+
 func (c dotfilesPushCmd) Run(ctx context.Context, a *app) error {
 	if info, err := os.Stat(c.Dir); err == nil && !info.IsDir() {
 		return model.Invalid.Errorf("%s is not a directory", model.Escape(c.Dir)).

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"mend/internal/client"
+	"mend/internal/credential"
 	"mend/internal/model"
-	"mend/internal/scan"
 	"mend/internal/ui"
 	"mend/internal/wire"
 )
@@ -123,7 +123,7 @@ func (c packAddCmd) Run(ctx context.Context, a *app) (err error) {
 		return err
 	}
 	defer warnOfItems(a, edit.Item)
-	if len(c.File) > 0 && scan.LooksSecret(req.Origin.Path, req.Content) {
+	if _, secret := credential.InFile(string(req.Origin.Path), req.Content); secret && len(c.File) > 0 {
 		a.Warnf("%s looks like a secret, and every member can now read it", req.Origin.Path)
 		a.Hintf("to erase it: mend pack drop %s %[2]s; mend item rm %[2]s; mend item purge %[2]s", c.Pack, edit.Item.Name)
 	}

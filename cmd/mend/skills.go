@@ -2,9 +2,14 @@ package main
 
 import (
 	"context"
+	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 
+	"mend/internal/client"
 	"mend/internal/model"
+	"mend/internal/ui"
 	"mend/internal/wire"
 )
 
@@ -12,7 +17,7 @@ type skillsCmd struct {
 	Push skillsPushCmd `cmd:"" help:"Add or replace one skill, or each in a directory."`
 	List skillsListCmd `cmd:"" aliases:"ls" help:"List the skills."`
 	Show skillsShowCmd `cmd:"" help:"Print a skill's SKILL.md."`
-	Rm   skillsRmCmd   `cmd:"" help:"Remove a skill."`
+	Rm   skillsRmCmd   `cmd:"" help:"Remove skills."`
 	inputHistory[library]
 }
 
@@ -24,14 +29,67 @@ func (l library) ref() model.SourceRef { return model.SkillsOf(l.Project) }
 
 type skillsPushCmd struct {
 	library
-	Dir     string   `arg:"" help:"A directory with a SKILL.md, or a directory of such directories."`
-	Names   []string `arg:"" optional:"" name:"name" help:"Take only these skills from it."`
+	Dir     string   `arg:"" optional:"" help:"A directory with a SKILL.md, or a directory of such directories (default for your own library: ~/.claude/skills)."`
+	Names   []string `arg:"" optional:"" name:"name" help:"Take only these skills from it; or more skills beside the first."`
 	Replace bool     `help:"Remove every other skill from the library."`
 	pushFlags
 }
 
+const defaultSkillsDir = "~/.claude/skills"
+
 func (c skillsPushCmd) Run(ctx context.Context, a *app) error {
-	return c.push(ctx, a, wire.PushRequest{SourceRef: c.ref(), Replace: c.Replace}, c.Dir, c.Names...)
+	dir, names, err := c.chosen()
+	if err != nil {
+		return err
+	}
+	return c.push(ctx, a, wire.PushRequest{SourceRef: c.ref(), Replace: c.Replace}, dir, names...)
+}
+
+// chosen reads the arguments as a directory, and what to take from it.
+func (c skillsPushCmd) chosen() (dir string, names []string, err error) {
+	if c.Dir == "" {
+		// A person's own skills go to a whole team only when they say so.
+		if dir, err = expandHome(defaultSkillsDir); err != nil || c.Project == "" && onDisk(dir) {
+			return dir, nil, err
+		}
+		return "", nil, model.Invalid.Errorf("say which directory holds the skills").WithHint("%s DIR", c.ref().Hint("push"))
+	}
+	if dir, err = expandHome(c.Dir); err != nil || len(c.Names) == 0 {
+		return dir, nil, err
+	}
+	// What a shell makes of skills/* may begin with a README.
+	isSkill := onDisk(filepath.Join(dir, model.SkillFile))
+	if !isSkill && (onDisk(filepath.Join(dir, c.Names[0])) || !onDisk(c.Names[0])) {
+		return dir, c.Names, nil
+	}
+	parent, names, err := siblings(append([]string{dir}, c.Names...))
+	switch {
+	case err != nil || names != nil:
+		return parent, names, err
+	case isSkill:
+		return "", nil, model.Invalid.Errorf("one push takes skills from one directory, and these are in several").WithHint("push them one at a time")
+	default:
+		return dir, c.Names, nil
+	}
+}
+
+// siblings returns the directory that holds all of the paths, and their names in it, or nothing if they are apart.
+func siblings(paths []string) (parent string, names []string, err error) {
+	for i, path := range paths {
+		if path, err = expandHome(path); err == nil {
+			path, err = filepath.Abs(path)
+		}
+		if err != nil || i > 0 && filepath.Dir(path) != parent {
+			return "", nil, err
+		}
+		parent, names = filepath.Dir(path), append(names, filepath.Base(path))
+	}
+	return parent, names, nil
+}
+
+func onDisk(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 type skillsListCmd struct{ library }
@@ -51,12 +109,10 @@ func (c skillsListCmd) Run(ctx context.Context, a *app) error {
 	})
 }
 
-type skillArg struct {
+type skillsShowCmd struct {
 	library
 	Name model.Path `arg:"" help:"The skill, as mend skills list shows it."`
 }
-
-type skillsShowCmd struct{ skillArg }
 
 func (c skillsShowCmd) Run(ctx context.Context, a *app) error {
 	path := c.Name
@@ -66,8 +122,39 @@ func (c skillsShowCmd) Run(ctx context.Context, a *app) error {
 	return cat(ctx, a, wire.ContentPath{ContentRef: wire.ContentRef{SourceRef: c.ref()}, Path: path})
 }
 
-type skillsRmCmd struct{ skillArg }
+type skillsRmCmd struct {
+	library
+	Names []model.Path `arg:"" name:"name" help:"The skills, as mend skills list shows them."`
+}
 
+// Run makes a commit for each skill, and reports them as one change.
 func (c skillsRmCmd) Run(ctx context.Context, a *app) error {
-	return removeFromInput(ctx, a, c.ref(), c.Name)
+	names := slices.Compact(slices.Sorted(slices.Values(c.Names)))
+	if len(names) == 1 {
+		return removeFromInput(ctx, a, c.ref(), names[0])
+	}
+	for _, name := range names {
+		// A mistyped name stops the command before anything is gone.
+		if _, err := client.Call(ctx, a.client(), wire.ListFiles, wire.SourcePath{SourceRef: c.ref(), Path: name}); err != nil {
+			return err
+		}
+	}
+	var total model.Outcome
+	for i, name := range names {
+		outcome, err := client.Call(ctx, a.client(), wire.DeletePath, wire.SourcePath{SourceRef: c.ref(), Path: name})
+		if err != nil {
+			if i > 0 {
+				a.Warnf("removed only %s", model.And(names[:i]))
+			}
+			return err
+		}
+		if i > 0 {
+			outcome.Previous, outcome.Removed = total.Previous, outcome.Removed+total.Removed
+		}
+		total = outcome
+	}
+	return ui.Report(a.Console, total, func() {
+		a.Printf("Removed %s from %s: %s, up to commit %s.", model.And(names), c.ref(), model.Count(total.Removed, "file"), total.Commit.Short())
+		hintRestore(a, c.ref(), total)
+	})
 }

@@ -14,6 +14,18 @@ import (
 	"mend/internal/worktree"
 )
 
+// homeOverrides send a program elsewhere for the settings, logins or history that it would look for in a home.
+var homeOverrides = []string{
+	"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME",
+	"ZDOTDIR", "BASH_ENV", "HISTFILE", "INPUTRC", "STARSHIP_CONFIG", "VIMINIT", "MYVIMRC", "NVIM_APPNAME", "RIPGREP_CONFIG_PATH",
+	"GIT_CONFIG_GLOBAL", "GH_CONFIG_DIR", "GLAB_CONFIG_DIR", "HGRCPATH", "JJ_CONFIG", "GNUPGHOME", "PASSWORD_STORE_DIR",
+	"NETRC", "CURL_HOME", "WGETRC", "RCLONE_CONFIG", "S3CMD_CONFIG",
+	"AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE", "AZURE_CONFIG_DIR", "CLOUDSDK_CONFIG", "GOOGLE_APPLICATION_CREDENTIALS",
+	"KUBECONFIG", "DOCKER_CONFIG", "HELM_CONFIG_HOME", "TF_CLI_CONFIG_FILE", "ANSIBLE_CONFIG",
+	"NPM_CONFIG_USERCONFIG", "npm_config_userconfig", "PIP_CONFIG_FILE", "UV_CONFIG_FILE", "CONDARC", "CARGO_HOME", "GOENV",
+	"GRADLE_USER_HOME", "BUNDLE_USER_CONFIG", "HF_HOME", "HF_TOKEN_PATH", "PGPASSFILE", "PGSERVICEFILE", "PSQLRC",
+}
+
 func (l *launch) command() (command supervisor.Command, err error) {
 	command = supervisor.Command{Args: l.Command, Dir: l.space.Worktree, Env: l.environment()}
 	if command.Path, err = supervisor.Find(l.Command[0], command.Dir); err != nil || l.view == nil {
@@ -34,7 +46,7 @@ func (l *launch) environment() []string {
 		worktree.RepositoryVariables...)
 	if l.Home == model.HomePrivate {
 		set = append(set, "HOME="+harnessHome)
-		dropped = append(dropped, "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
+		dropped = append(dropped, homeOverrides...)
 	}
 	for _, setting := range set {
 		dropped = append(dropped, variableOf(setting))

@@ -16,7 +16,7 @@ func PiProfileEntries() []string {
 var records = []Path{
 	".claude/projects", ".claude/history.jsonl", ".claude/file-history", ".claude/shell-snapshots",
 	".codex/sessions", ".codex/archived_sessions", ".codex/history.jsonl", ".codex/memories", ".pi/agent/sessions",
-	".bash_history", ".zsh_history",
+	".bash_history", ".zsh_history", ".zhistory", ".local/share/fish/fish_history", ".config/fish/fish_history",
 }
 
 // Foreign reports whether an entry has no place in a source of this kind, although it is often found beside what has.

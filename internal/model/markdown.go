@@ -12,12 +12,15 @@ import (
 // Markdown is the text of a note or a handoff: UTF-8, with LF at the end of each line, the last one too.
 type Markdown string
 
+// ErrNotUTF8 refuses a text that is binary, or in an encoding that it does not declare.
+var ErrNotUTF8 = Invalid.Errorf("the text is not UTF-8").WithHint("save it as UTF-8")
+
 // ParseMarkdown gives the same text however an editor, a shell or a browser wrote it.
 func ParseMarkdown(text string) (Markdown, error) {
 	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), text)
 	switch {
 	case err != nil || !utf8.ValidString(text) || strings.ContainsRune(text, 0):
-		return "", Invalid.Errorf("the text is not UTF-8").WithHint("save it as UTF-8")
+		return "", ErrNotUTF8
 	case strings.TrimSpace(text) == "":
 		return "", Invalid.Errorf("the text is empty, so nothing was changed")
 	}

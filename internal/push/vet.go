@@ -73,7 +73,11 @@ func check(dir *scan.Dir, policy model.Policy) error {
 		}
 		return refusal.WithHint("for example: %s", example(policy.Kind))
 	}
-	files := vet.Files{Read: func(i int) ([]byte, error) { return dir.Read(&dir.Files[i], nil) }}
+	outside, err := dir.Outside()
+	if err != nil {
+		return err
+	}
+	files := vet.Files{Outside: outside, Read: func(i int) ([]byte, error) { return dir.Read(&dir.Files[i], nil) }}
 	for _, file := range dir.Files {
 		files.Paths = append(files.Paths, file.Path)
 	}

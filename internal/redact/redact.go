@@ -4,10 +4,11 @@ package redact
 import (
 	"encoding/json"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"mend/internal/credential"
 )
 
 const (
@@ -21,33 +22,11 @@ const (
 	maxNameLength = 60
 )
 
-var secretName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|(API|ACCESS|PRIVATE|SECRET)KEY|_PWD)(_|\d|$)|(^|_)(KEYS?|PASS|PAT|AUTH|AUTHORIZATION|COOKIE|DSN|WEBHOOK)(_|\d|$)`)
-})
+// SecretName is [credential.IsName].
+func SecretName(name string) bool { return credential.IsName(name) }
 
-// SecretName reports whether a variable's name suggests that its value is a secret, and not where to find one.
-func SecretName(name string) bool {
-	name = strings.ToUpper(strings.ReplaceAll(strings.ReplaceAll(name, "-", "_"), ".", "_"))
-	last := name[strings.LastIndex(name, "_")+1:]
-	return secretName().MatchString(name) && !slices.Contains([]string{"FILE", "PATH", "DIR", "SOCK"}, last)
-}
-
-// urlPassword also finds one that is not escaped as url.Parse demands.
-var urlPassword = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^\s:/@]*:([^\s/]+)@`) })
-
-// passwordsIn returns those of the URLs in text, as written and decoded.
-func passwordsIn(text string) (passwords []string) {
-	for _, match := range urlPassword().FindAllStringSubmatch(text, -1) {
-		decoded, _ := url.PathUnescape(match[1]) // Add passes over an empty one
-		passwords = append(passwords, match[1], decoded)
-	}
-	return passwords
-}
-
-// LooksSecret reports whether a variable has a SecretName, or holds a private key or a URL with a password.
-func LooksSecret(name, value string) bool {
-	return SecretName(name) || len(passwordsIn(value)) > 0 || strings.Contains(value, "PRIVATE KEY-----")
-}
+// LooksSecret is [credential.InVariable].
+func LooksSecret(name, value string) bool { return credential.InVariable(name, value) }
 
 // Secrets is a set of values, which starts empty. It is safe for concurrent use.
 type Secrets struct {
@@ -57,14 +36,14 @@ type Secrets struct {
 	lengths map[string][]int
 }
 
-// AddEnv adds the values of the variables that have a SecretName, and the password of any URL among the others.
+// AddEnv adds the values of the variables that have a SecretName, and any token or password among the others.
 func (s *Secrets) AddEnv(env []string) {
 	for _, setting := range env {
 		name, value, _ := strings.Cut(setting, "=")
 		if SecretName(name) {
 			s.Add(value)
 		}
-		s.Add(passwordsIn(value)...)
+		s.Add(credential.Values(value)...)
 	}
 }
 
@@ -77,7 +56,7 @@ func (s *Secrets) AddFile(content string) {
 		s.addForms(content)
 		return
 	}
-	values := append(passwordsIn(content), content)
+	values := append(credential.Values(content), content)
 	words := strings.FieldsFunc(content, func(r rune) bool { return strings.ContainsRune(" \t\r\n=:,\"'", r) })
 	for i := 1; i < len(words); i++ {
 		if len(words[i-1]) <= maxNameLength && SecretName(words[i-1]) {

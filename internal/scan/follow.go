@@ -3,10 +3,12 @@ package scan
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/sys/unix"
 
+	"mend/internal/disk"
 	"mend/internal/model"
 )
 
@@ -36,6 +38,46 @@ func (d *Dir) badLink(p model.Path, which string) error {
 	target, _ := os.Readlink(d.local(p)) // the message does without
 	return model.Invalid.Errorf("%s is a link to %s, which %s", model.Escape(d.local(p)), model.Escape(target), which).
 		WithHint("nothing was changed; mend the link, or delete it")
+}
+
+// Outside returns where each file really is that a link brings in from beyond what was asked for: the
+// directory, or its Only.
+func (d *Dir) Outside() (map[model.Path]string, error) {
+	tops := d.Only
+	if len(tops) == 0 {
+		tops = []model.Path{""}
+	}
+	var asked []string
+	for _, top := range tops {
+		resolved, err := d.resolve(top)
+		if err != nil {
+			return nil, err
+		}
+		asked = append(asked, resolved)
+	}
+	outside := map[model.Path]string{}
+	for _, f := range d.Files {
+		resolved, err := d.resolve(f.Path)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(asked, func(top string) bool { return disk.Within(top, resolved) }) {
+			outside[f.Path] = resolved
+		}
+	}
+	return outside, nil
+}
+
+func (d *Dir) resolve(p model.Path) (string, error) {
+	// Making the path absolute first would clean away a ".." that follows a link.
+	resolved, err := filepath.EvalSymlinks(d.local(p))
+	if err == nil {
+		resolved, err = disk.Real(resolved)
+	}
+	if err != nil {
+		return "", unreadable(d.local(p), err)
+	}
+	return resolved, nil
 }
 
 // A visit is a directory, with the way that led to it.

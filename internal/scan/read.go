@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"mend/gitstore/object"
+	"mend/internal/credential"
 	"mend/internal/model"
 )
 
@@ -32,7 +33,7 @@ func (d *Dir) Read(f *File, buf []byte) ([]byte, error) {
 			return nil, err
 		}
 		*f = newFile(f.Path, st)
-		f.ID, f.settled, f.holdsKey = object.Hash(object.TypeBlob, content), st.settledAt(began), holdsPrivateKey(content)
+		f.ID, f.settled, f.holdsKey = object.Hash(object.TypeBlob, content), st.settledAt(began), credential.HoldsKey(content)
 		return content, nil
 	}
 	return nil, unsteady(local, "kept changing")

@@ -2,6 +2,7 @@
 package skill
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strconv"
@@ -34,7 +35,7 @@ func (f File) Summary() model.Line {
 func Parse(content []byte) (File, error) {
 	var f File
 	text, err := model.ParseMarkdown(string(content))
-	if model.HintOf(err) != "" {
+	if errors.Is(err, model.ErrNotUTF8) {
 		return f, model.Invalid.Errorf("is not UTF-8 text")
 	}
 	lines := strings.Split(strings.TrimLeft(string(text), " \t\n"), "\n")

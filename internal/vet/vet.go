@@ -4,6 +4,7 @@ package vet
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,6 +20,10 @@ type Files struct {
 	// Paths are in Git's order, and Read takes an index into them.
 	Paths []model.Path
 	Read  func(i int) ([]byte, error)
+	// Outside, which only a client knows, is where the files are that links bring in from elsewhere.
+	Outside map[model.Path]string
+	// Kept is the content of the SKILL.md of each skill that stays beside these, which only the server knows.
+	Kept map[model.Path][]byte
 }
 
 // Applies reports whether a kind asks anything of its files.
@@ -28,7 +33,10 @@ func Applies(policy model.Policy) bool { return policy.HoldsSkills || policy.Ref
 func (f Files) Check(policy model.Policy) error {
 	switch {
 	case policy.HoldsSkills:
-		return f.checkSkills()
+		if err := f.checkSkills(); err != nil {
+			return err
+		}
+		return f.checkLinks()
 	case policy.RefusesCredentials:
 		return f.checkCredentials(policy)
 	default:
@@ -39,6 +47,7 @@ func (f Files) Check(policy model.Policy) error {
 func (f Files) checkSkills() error {
 	var faults []string
 	var dir model.Path
+	names := map[model.Path]string{}
 	for _, path := range f.Paths {
 		if path.Top() == dir {
 			continue
@@ -53,15 +62,44 @@ func (f Files) checkSkills() error {
 		if err != nil {
 			return err
 		}
-		if _, err := skill.Parse(content); err != nil {
+		if file, err := skill.Parse(content); err != nil {
 			faults = append(faults, fmt.Sprintf("%s %v", f.Paths[i], err))
+		} else {
+			names[dir] = file.Name
+		}
+	}
+	if faults == nil {
+		return f.checkNames(names)
+	}
+	hint := `a skill is a directory with a ` + model.SkillFile + ` that begins with the lines "---", "name: NAME", "description: WHEN TO USE IT" and "---"`
+	if good := slices.Sorted(maps.Keys(names)); len(good) > 0 {
+		hint += "; to take only some, name them after the directory: mend skills push DIR " + string(good[0])
+	}
+	return model.Invalid.Errorf("%s would not load, so nothing was changed:%s", model.Count(len(faults), "skill"), list(faults)).WithHint("%s", hint)
+}
+
+// checkNames takes the name that each directory's skill declares. Of two with one name, a harness loads either.
+func (f Files) checkNames(names map[model.Path]string) error {
+	holders := map[string]string{}
+	for _, dir := range slices.Sorted(maps.Keys(f.Kept)) {
+		if file, err := skill.Parse(f.Kept[dir]); err == nil {
+			holders[strings.ToLower(file.Name)] = "the library's " + string(dir)
+		}
+	}
+	var faults []string
+	for _, dir := range slices.Sorted(maps.Keys(names)) {
+		name := strings.ToLower(names[dir])
+		if holder, taken := holders[name]; taken {
+			faults = append(faults, fmt.Sprintf("%s and %s are both named %q", dir, holder, model.Shorten(names[dir], model.MaxNameLength)))
+		} else {
+			holders[name] = string(dir)
 		}
 	}
 	if faults == nil {
 		return nil
 	}
-	return model.Invalid.Errorf("%s would not load, so nothing was changed:%s", model.Count(len(faults), "skill"), list(faults)).
-		WithHint(`a skill is a directory with a %s that begins with the lines "---", "name: NAME", "description: WHEN TO USE IT" and "---"`, model.SkillFile)
+	return model.Invalid.Errorf("skills cannot share a name, so nothing was changed:%s", list(faults)).
+		WithHint(`change the "name:" in one %s, or remove one of the skills`, model.SkillFile)
 }
 
 func (f Files) explainMissing(dir model.Path) string {

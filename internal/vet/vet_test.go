@@ -28,7 +28,7 @@ func TestCredentialsAreToldFromSettings(t *testing.T) {
 		{".ssh/id_ed25519.pub", "ssh-ed25519 " + fake, false},
 		{".config/gh/config.yml", "editor: vi\n", false},
 	} {
-		err := Files{[]model.Path{c.path}, func(int) ([]byte, error) { return []byte(c.content), nil }}.Check(model.Dotfiles.Policy())
+		err := Files{Paths: []model.Path{c.path}, Read: func(int) ([]byte, error) { return []byte(c.content), nil }}.Check(model.Dotfiles.Policy())
 		if (err != nil) != c.refused || err != nil && (strings.Contains(err.Error(), fake) || !strings.Contains(model.HintOf(err), "mend secrets add")) {
 			t.Errorf("%s with %q: got %v", c.path, c.content, err)
 		}

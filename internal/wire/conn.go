@@ -24,7 +24,7 @@ const (
 	// IdleTimeout is how long a server waits for a client's next byte.
 	IdleTimeout = 5 * time.Minute
 
-	// MaxClientFrame bounds what a server reads: one file's entry with its path, or one request.
+	// MaxClientFrame bounds what a server reads, but for the edits of a kind whose files need more.
 	MaxClientFrame = 2 << 20
 	// MaxServerFrame bounds what a client reads.
 	MaxServerFrame = 64 << 20

@@ -100,6 +100,22 @@ func ParseEdit(payload []byte) (Edit, error) {
 	return e, err
 }
 
+// ReceiveEdits hands each of a client's edits to each, up to their end. Meanwhile a frame has room for the
+// largest file of the kind, even one that does not compress.
+func (c *Conn) ReceiveEdits(policy model.Policy, each func(Edit) error) (PushEnd, error) {
+	usual := c.maxFrame
+	defer func() { c.maxFrame, c.payload = usual, nil }()
+	// The extra eighth is for the header, the path and what deflate adds.
+	c.maxFrame = max(usual, int(policy.MaxFileSize+policy.MaxFileSize/8))
+	return ReceiveAfter[PushEnd](c, FrameChange, FrameEnd, func(payload []byte) error {
+		edit, err := ParseEdit(payload)
+		if err != nil {
+			return err
+		}
+		return each(edit)
+	})
+}
+
 // WriteChange buffers a server's change.
 func (c *Conn) WriteChange(change model.Change) error {
 	mark := byte(markChanged)

@@ -1,0 +1,89 @@
+// Package credential guesses what is a secret: a variable by [InVariable], and a file by [InFile]. It knows
+// common names, places and forms, and so cannot find them all.
+package credential
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+func lazily(pattern func() string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern()) })
+}
+
+// A form is how the tokens of one issuer look, as two patterns.
+type form struct{ prefix, body string }
+
+var forms = []form{
+	{`sk-(?:ant|proj|or|svcacct|admin)-`, `[\w-]{16}`},
+	{`sk-`, `[A-Za-z0-9]{32}`},
+	{`[sr]k_(?:live|test)_`, `[A-Za-z0-9]{16}`},
+	{`(?:gh[pousr]|npm|hf|gsk|whsec)_`, `[A-Za-z0-9]{20}`},
+	{`xai-`, `[A-Za-z0-9]{32}`},
+	{`github_pat_`, `\w{30}`},
+	{`glpat-`, `[\w-]{20}`},
+	{`pypi-AgE`, `[\w-]{20}`},
+	{`xox[abp]-`, `\d{8}`},
+	{`AIza`, `[\w-]{35}`},
+	{`eyJ[\w-]+\.`, `eyJ[\w-]+\.[\w-]{8}`}, // a JWT
+}
+
+func anyForm(pattern func(form) string) string {
+	var patterns []string
+	for _, f := range forms {
+		patterns = append(patterns, pattern(f))
+	}
+	return "(?:" + strings.Join(patterns, "|") + ")"
+}
+
+var (
+	token = lazily(func() string { return `\b` + anyForm(func(f form) string { return f.prefix + f.body }) + `[\w-]*` })
+	// tokenValue asks less than token, since a variable that is wrongly taken for a secret still works.
+	tokenValue = lazily(func() string { return `^` + anyForm(func(f form) string { return f.prefix }) + `[\w.-]{6,}$` })
+
+	// urlLogin also finds a password that is not escaped as url.Parse demands.
+	urlLogin = lazily(func() string { return `://([^\s:/@]*):([^\s/"]+)@([\w.-]*)` })
+	// fieldPassword is that of a connection string, or of a URL's query.
+	fieldPassword = lazily(func() string {
+		return `(?i)(?:^|[;\s?&])(?:password|pwd|accountkey|sharedaccesskey) *= *([^;&\s]+)`
+	})
+
+	secretName = lazily(func() string {
+		return `(TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|(API|ACCESS|PRIVATE|SECRET|MASTER|SIGNING|ENCRYPTION|LICENSE)KEY|_PWD)(_|\d|$)` +
+			`|(^|_)(KEYS?|PASS|PAT|AUTH|AUTHORIZATION|COOKIE|DSN|WEBHOOK)(_|\d|$)|(^|_)(SALT|PEPPER|SK)\d*$`
+	})
+)
+
+// IsName reports whether a variable's name suggests that its value is a secret, and not where to find one.
+func IsName(name string) bool {
+	name = strings.ToUpper(strings.ReplaceAll(strings.ReplaceAll(name, "-", "_"), ".", "_"))
+	last := name[strings.LastIndex(name, "_")+1:]
+	return secretName().MatchString(name) && !slices.Contains([]string{"FILE", "PATH", "DIR", "SOCK"}, last)
+}
+
+// InVariable reports whether a variable has a secret's name, or holds a private key, a token or a password.
+func InVariable(name, value string) bool {
+	return IsName(name) || strings.Contains(value, "PRIVATE KEY-----") || tokenValue().MatchString(value) || len(Values(value)) > 0
+}
+
+// Values returns the tokens in text, and the passwords of its URLs and connection strings. That of a URL comes
+// both as written and decoded.
+func Values(text string) []string {
+	values := token().FindAllString(text, -1)
+	for _, match := range urlLogin().FindAllStringSubmatch(text, -1) {
+		values = append(values, match[2])
+		if decoded, err := url.PathUnescape(match[2]); err == nil {
+			values = append(values, decoded)
+		}
+	}
+	for _, match := range fieldPassword().FindAllStringSubmatch(text, -1) {
+		// A shell's PWD=/home/ada is a directory.
+		if !strings.Contains(match[0], "PWD=/") {
+			values = append(values, match[1])
+		}
+	}
+	return values
+}
