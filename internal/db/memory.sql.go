@@ -9,22 +9,38 @@ import (
 	"mend/internal/model"
 )
 
-const countMemorySaves = `-- name: CountMemorySaves :one
-SELECT COUNT(*) FROM memory_merges WHERE launch_id = ? AND name = ?
+const findMemorySave = `-- name: FindMemorySave :many
+SELECT no_room FROM memory_merges WHERE launch_id = ? AND name = ?
 `
 
-func (q *Queries) CountMemorySaves(ctx context.Context, launchID model.SnapshotID, name model.Name) (int64, error) {
-	row := q.db.QueryRowContext(ctx, countMemorySaves, launchID, name)
-	var count int64
-	err := row.Scan(&count)
-	return count, err
+func (q *Queries) FindMemorySave(ctx context.Context, launchID model.SnapshotID, name model.Name) ([]string, error) {
+	rows, err := q.db.QueryContext(ctx, findMemorySave, launchID, name)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var no_room string
+		if err := rows.Scan(&no_room); err != nil {
+			return nil, err
+		}
+		items = append(items, no_room)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const insertMemorySave = `-- name: InsertMemorySave :exec
-INSERT OR IGNORE INTO memory_merges (launch_id, name) VALUES (?, ?)
+INSERT OR IGNORE INTO memory_merges (launch_id, name, no_room) VALUES (?, ?, ?)
 `
 
-func (q *Queries) InsertMemorySave(ctx context.Context, launchID model.SnapshotID, name model.Name) error {
-	_, err := q.db.ExecContext(ctx, insertMemorySave, launchID, name)
+func (q *Queries) InsertMemorySave(ctx context.Context, launchID model.SnapshotID, name model.Name, noRoom string) error {
+	_, err := q.db.ExecContext(ctx, insertMemorySave, launchID, name, noRoom)
 	return err
 }

@@ -126,6 +126,7 @@ type Login struct {
 type MemoryMerge struct {
 	LaunchID model.SnapshotID
 	Name     model.Name
+	NoRoom   string
 }
 
 type Mount struct {
@@ -149,6 +150,14 @@ type Project struct {
 	CreatorID model.AccountID
 	Removed   bool
 	CreatedAt time.Time
+}
+
+type RetiredSetting struct {
+	Seq    int64
+	Holder string
+	Kind   model.SettingKind
+	Label  model.SettingName
+	Sealed []byte
 }
 
 type SSHKey struct {

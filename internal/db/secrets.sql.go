@@ -87,6 +87,60 @@ func (q *Queries) PutSetting(ctx context.Context, arg PutSettingParams) error {
 	return err
 }
 
+const retireSetting = `-- name: RetireSetting :exec
+INSERT INTO retired_settings (holder, kind, label, sealed) VALUES (?, ?, ?, ?)
+`
+
+type RetireSettingParams struct {
+	Holder string
+	Kind   model.SettingKind
+	Label  model.SettingName
+	Sealed []byte
+}
+
+func (q *Queries) RetireSetting(ctx context.Context, arg RetireSettingParams) error {
+	_, err := q.db.ExecContext(ctx, retireSetting,
+		arg.Holder,
+		arg.Kind,
+		arg.Label,
+		arg.Sealed,
+	)
+	return err
+}
+
+const retiredSettingsOf = `-- name: RetiredSettingsOf :many
+SELECT seq, holder, kind, label, sealed FROM retired_settings WHERE holder = ? ORDER BY seq
+`
+
+func (q *Queries) RetiredSettingsOf(ctx context.Context, holder string) ([]RetiredSetting, error) {
+	rows, err := q.db.QueryContext(ctx, retiredSettingsOf, holder)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RetiredSetting
+	for rows.Next() {
+		var i RetiredSetting
+		if err := rows.Scan(
+			&i.Seq,
+			&i.Holder,
+			&i.Kind,
+			&i.Label,
+			&i.Sealed,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const seeVariable = `-- name: SeeVariable :execrows
 INSERT INTO seen_variables (account_id, project_id, label) VALUES (?, ?, ?) ON CONFLICT DO NOTHING
 `
@@ -130,4 +184,15 @@ func (q *Queries) SettingsOf(ctx context.Context, holder string) ([]Setting, err
 		return nil, err
 	}
 	return items, nil
+}
+
+const trimRetiredSettings = `-- name: TrimRetiredSettings :exec
+DELETE FROM retired_settings WHERE seq IN (
+    SELECT r.seq FROM retired_settings r WHERE r.holder = ? ORDER BY r.seq DESC LIMIT -1 OFFSET ?
+)
+`
+
+func (q *Queries) TrimRetiredSettings(ctx context.Context, holder string, offset int64) error {
+	_, err := q.db.ExecContext(ctx, trimRetiredSettings, holder, offset)
+	return err
 }

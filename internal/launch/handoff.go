@@ -90,7 +90,7 @@ func (w *witness) draft(ctx context.Context) (_ supervisor.Record, drafted bool)
 }
 
 func (w *witness) handOff(ctx context.Context) {
-	if record, drafted := w.draft(ctx); drafted && w.send(ctx, record, "the draft of a handoff") {
+	if record, drafted := w.draft(ctx); drafted && w.send(ctx, record, "the draft of a handoff").Safe() {
 		w.console.Infof("drafted a handoff that only you can see: mend handoff edit %[1]s, then mend handoff save %[1]s", w.plan.Snapshot)
 	}
 }

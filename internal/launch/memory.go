@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,7 +14,7 @@ import (
 
 	"mend/gitstore/object"
 	"mend/internal/harness"
-	learned "mend/internal/memory"
+	"mend/internal/memory"
 	"mend/internal/model"
 	"mend/internal/supervisor"
 	"mend/internal/wire"
@@ -25,11 +24,13 @@ import (
 // maxMemorySave is how much of a request its edits may take.
 const maxMemorySave = wire.MaxClientFrame * 3 / 4
 
-// memory is what a workspace's agents are known to have had, against which their changes are measured.
-type memory struct {
+// A memoryBase is what a workspace's agents are known to have had, against which their changes are measured.
+type memoryBase struct {
 	// Given is the commit that arrived, and Files what arrived or was last saved from here.
-	Given object.ID     `json:"given"`
-	Files learned.Files `json:"files"`
+	Given object.ID    `json:"given"`
+	Files memory.Files `json:"files"`
+	// arrived counts the files that this launch brought.
+	arrived int
 }
 
 func (l *launch) memoryFile() string {
@@ -53,7 +54,7 @@ func (l *launch) readMemoryFile() error {
 		err = json.Unmarshal(text, &l.memory)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		l.memory = memory{}
+		l.memory = memoryBase{}
 		return fmt.Errorf("all of the agent's memory will be saved as new: %w", err)
 	}
 	return nil
@@ -61,7 +62,7 @@ func (l *launch) readMemoryFile() error {
 
 // layMemory puts the memory that has arrived where the harnesses look. A kept workspace has it already.
 func (l *launch) layMemory() []error {
-	problems := []error{l.harnessHome().PinMemory(harness.Home(l.seen(workspace.HarnessDir)), l.space.Worktree), l.readMemoryFile()}
+	problems := []error{l.harnessHome().PinMemory(harness.Home(l.seen(workspace.HarnessDir)), l.space.Worktree), l.readMemoryFile(), l.takeBackRefused()}
 	if !l.kept {
 		problems = append(problems, l.takeInMemory()...)
 	}
@@ -75,11 +76,11 @@ func (l *launch) planLacksMemory() bool {
 }
 
 func (l *launch) takeInMemory() (problems []error) {
-	given, places := learned.Files{}, harness.MemoryPlaces(l.space.Worktree)
+	given, places := memory.Files{}, harness.MemoryPlaces(l.space.Worktree)
 	dir, revision, arrived := l.staged(model.Memory)
 	if arrived {
 		var err error
-		if given, err = learned.Read(os.DirFS(dir), places); err != nil {
+		if given, err = memory.Read(os.DirFS(dir), places); err != nil {
 			return []error{fmt.Errorf("%s is left out: %w", model.Memory.Of(""), err)}
 		}
 	} else if !l.reused || !l.planLacksMemory() {
@@ -90,38 +91,102 @@ func (l *launch) takeInMemory() (problems []error) {
 		return []error{err}
 	}
 	defer home.Close()
-	l.memory.Given = revision.Commit
-	l.memory.Files, problems = learned.Lay(home, places, l.memory.Files, given)
+	l.memory.Given, l.memory.arrived = revision.Commit, len(given)
+	l.memory.Files, problems = memory.Lay(home, places, l.memory.Files, given)
 	return append(problems, l.writeMemoryFile())
 }
 
-// memoryRecords yields what saves the memory, once the command has ended. The workspace counts it as saved only
-// after the last has been taken, so that being killed in between loses nothing.
-func (l *launch) memoryRecords(context.Context) iter.Seq2[int, supervisor.Record] {
-	return func(yield func(int, supervisor.Record) bool) {
-		home, err := os.OpenRoot(l.space.Path(workspace.HarnessDir))
-		if err != nil {
-			l.console.Warnf("the agent's memory is not saved: %v", err)
-			return
+func (l *launch) memoryAnswers() string {
+	return filepath.Join(l.space.Path(workspace.OwnDir), "memory-answers")
+}
+
+// saveMemory sends what the command changed. The workspace counts a change as saved only once it is sent or
+// kept, so that being killed in between loses nothing.
+func (l *launch) saveMemory(ctx context.Context) {
+	home, err := os.OpenRoot(l.space.Path(workspace.HarnessDir))
+	if err != nil {
+		l.console.Warnf("the agent's memory is not saved: %v", err)
+		return
+	}
+	defer home.Close()
+	files, problems := memory.Collect(home, harness.MemoryPlaces(l.space.Worktree), l.memory.Files, l.secrets.Redact)
+	l.warnOfUnsaved(problems)
+	edits := memory.Edits(l.memory.Files, files)
+	if len(edits) == 0 {
+		return
+	}
+	taken := l.sendEdits(ctx, edits)
+	for _, edit := range edits[taken:] {
+		files.Undo(edit)
+	}
+	l.memory.Files = files
+	if err := l.writeMemoryFile(); err != nil {
+		l.console.Warn(err)
+	}
+	if err := l.takeBackRefused(); err != nil {
+		l.console.Warn(err)
+	}
+	l.announceSaved(edits)
+}
+
+// sendEdits returns how many were sent or kept, before the first that was neither.
+func (l *launch) sendEdits(ctx context.Context, edits []model.MemoryEdit) (taken int) {
+	if err := os.MkdirAll(l.memoryAnswers(), 0o700); err != nil {
+		l.console.Warnf("the agent's memory is not saved: %v", err)
+		return 0
+	}
+	for _, batch := range batches(edits) {
+		save := wire.MemorySave{Snapshot: l.plan.Snapshot, ID: model.NewID[model.Name](), Given: l.memory.Given, Edits: batch}
+		record := supervisor.NewRecord(l.plan.Snapshot, wire.SaveMemory, save)
+		record.AnswerTo = l.memoryAnswers()
+		if !l.send(ctx, record, "the agent's memory").Safe() {
+			break
 		}
-		defer home.Close()
-		files, problems := learned.Collect(home, harness.MemoryPlaces(l.space.Worktree), l.memory.Files, l.secrets.Redact)
-		l.warnOfUnsaved(problems)
-		edits := learned.Edits(l.memory.Files, files)
-		if len(edits) == 0 {
-			return
+		taken += len(batch)
+	}
+	return taken
+}
+
+// takeBackRefused counts as unsaved again what the server did not take, in this launch or since the last.
+func (l *launch) takeBackRefused() error {
+	return supervisor.TakeAnswers(l.memoryAnswers(), func(answers []supervisor.Answer) error {
+		if l.memory.Files == nil {
+			l.memory.Files = memory.Files{}
 		}
-		for i, batch := range batches(edits) {
-			save := wire.MemorySave{Snapshot: l.plan.Snapshot, ID: model.NewID[model.Name](), Given: l.memory.Given, Edits: batch}
-			if !yield(i, supervisor.NewRecord(l.plan.Snapshot, wire.SaveMemory, save)) {
-				return
+		var noRoom []model.Path
+		for _, answer := range answers {
+			var save wire.MemorySave
+			var saved wire.MemorySaved
+			// With an answer that cannot be read, sending again is the safe choice.
+			refused := errors.Join(json.Unmarshal(answer.Request, &save), json.Unmarshal(answer.Reply, &saved)) != nil || answer.Refused
+			for _, edit := range save.Edits {
+				if refused || slices.Contains(saved.NoRoom, edit.Path) {
+					l.memory.Files.Undo(edit)
+				}
 			}
+			noRoom = append(noRoom, saved.NoRoom...)
 		}
-		l.console.Infof("the agent changed %s of its memory: mend memory log %s", model.Count(len(edits), "file"), l.Project)
-		l.memory.Files = files
-		if err := l.writeMemoryFile(); err != nil {
-			l.console.Warn(err)
+		if noRoom = slices.Compact(slices.Sorted(slices.Values(noRoom))); len(noRoom) > 0 {
+			l.console.Warnf("%s had no room for %s, such as %q; what is not saved stays in this workspace",
+				model.Memory.Of(l.Project), model.Count(len(noRoom), "file"), noRoom[0])
+			l.console.Hintf("make room with mend memory rm %s PATH, and a resume here saves the rest", l.Project)
 		}
+		return l.writeMemoryFile()
+	})
+}
+
+// announceSaved passes over the edits that were not taken, and those that only hide a secret.
+func (l *launch) announceSaved(edits []model.MemoryEdit) {
+	saved := 0
+	for _, edit := range edits {
+		text, has := l.memory.Files[edit.Path]
+		taken := has == (edit.After != nil) && text == string(edit.After)
+		if taken && (edit.Before == nil || edit.After == nil || l.secrets.Redact(string(edit.Before)) != text) {
+			saved++
+		}
+	}
+	if saved > 0 {
+		l.console.Infof("the agent changed %s of its memory: mend memory log %s", model.Count(saved, "file"), l.Project)
 	}
 }
 

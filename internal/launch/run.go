@@ -44,7 +44,7 @@ type launch struct {
 	note     note.Note
 	arrivals []model.Arrival
 	given    given
-	memory   memory
+	memory   memoryBase
 	// kept is set for a resume in a workspace that has its sources already, and offline if the server is down then.
 	kept, offline bool
 	resumption
@@ -159,6 +159,9 @@ func (l *launch) announce() {
 			access = "read-only"
 		}
 		l.console.Infof("%s %s is at %s (%s)", source.Kind, source.Source, source.Path, access)
+	}
+	if l.memory.arrived > 0 {
+		l.console.Infof("the agent has %s: %s", model.Memory.Of(l.Project), model.Count(l.memory.arrived, "file"))
 	}
 	for _, source := range l.note.LeftOut {
 		l.console.Warn(LeftOutWarning(source))

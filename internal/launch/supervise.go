@@ -3,6 +3,7 @@ package launch
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"sync/atomic"
 	"time"
@@ -50,30 +51,31 @@ func (l *launch) supervise(ctx context.Context, command supervisor.Command, sign
 		l.console.Warnf("the server has not heard that session %s ended: %v", l.plan.Session, unheard)
 		l.console.Hintf("the next mend session command will tell it")
 	}
-	for _, record := range l.memoryRecords(ctx) {
-		if !l.send(ctx, record, "the agent's memory") {
-			break
-		}
-	}
+	l.saveMemory(ctx)
 	witness.handOff(ctx)
 	l.saveState(ctx, conversations)
 	return status, err
 }
 
-// send reports a record of what the command left, and whether it was sent or kept. It does not wait again for a
-// server that has failed to answer.
-func (l *launch) send(ctx context.Context, record supervisor.Record, what string) (safe bool) {
+// send reports a record of what the command left, and tells the person unless it is sent. It does not wait again
+// for a server that has failed to answer.
+func (l *launch) send(ctx context.Context, record supervisor.Record, what string) supervisor.Fate {
 	if l.offline {
 		if err := l.outbox.Keep(record); err != nil {
-			l.console.Warnf("%s was lost: %v", what, err)
-			return false
+			l.console.Warnf("%s is not saved: %v", what, err)
+			return supervisor.Lost
 		}
 		l.console.Infof("%s is kept here until the server can be reached", what)
-	} else if err := l.report(ctx, record); err != nil {
-		l.offline = model.KindOf(err) == model.Unavailable
-		l.console.Warnf("the server does not have %s yet: %v", what, err)
+		return supervisor.Kept
 	}
-	return true
+	fate, err := l.report(ctx, record)
+	l.offline = err != nil && model.KindOf(err) == model.Unavailable
+	if fate == supervisor.Kept {
+		l.console.Warnf("the server does not have %s yet: %v", what, err)
+	} else if err != nil {
+		l.console.Warn(fmt.Errorf("%s is not saved: %w", what, err))
+	}
+	return fate
 }
 
 func (l *launch) end(ctx context.Context, status int) error {
@@ -81,10 +83,11 @@ func (l *launch) end(ctx context.Context, status int) error {
 	if l.offline {
 		return cmp.Or(l.outbox.Keep(record), error(errSilent))
 	}
-	return l.report(ctx, record)
+	_, err := l.report(ctx, record)
+	return err
 }
 
-func (l *launch) report(ctx context.Context, record supervisor.Record) error {
+func (l *launch) report(ctx context.Context, record supervisor.Record) (supervisor.Fate, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, endTimeout+time.Duration(len(record.Content)/slowUpload)*time.Second, errSilent)
 	defer cancel()
 	return l.outbox.Report(ctx, l.server, record)

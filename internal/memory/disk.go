@@ -176,13 +176,16 @@ func (c *collector) collectFile(name string, at model.Path) error {
 	}
 	defer file.Close()
 	content, err := io.ReadAll(io.LimitReader(file, int64(model.MaxMemoryFileSize)+1))
-	if err != nil || c.files.has(at) && c.files[at] == string(content) {
+	if err != nil {
 		return err
+	}
+	text := c.redact(string(content))
+	if text == string(content) && c.files.has(at) && c.files[at] == text {
+		return nil
 	}
 	if err := CheckFile(at, content); err != nil {
 		return err
 	}
-	text := c.redact(string(content))
 	if text != string(content) {
 		if err := errors.Join(replace(c.home, name, []byte(text)), CheckFile(at, []byte(text))); err != nil {
 			return err

@@ -92,6 +92,31 @@ func (f Files) Merge(edits []model.MemoryEdit) (left []model.Path) {
 	return left
 }
 
+// Redact returns edits without secrets, and takes them out of the files that those edit. A line is matched in a
+// merge only if all three sides hide the same.
+func (f Files) Redact(edits []model.MemoryEdit, redact func(string) string) (redacted []model.MemoryEdit) {
+	hide := func(content []byte) []byte {
+		if len(content) == 0 {
+			return content
+		}
+		return []byte(redact(string(content)))
+	}
+	for _, edit := range edits {
+		if f.has(edit.Path) {
+			f[edit.Path] = redact(f[edit.Path])
+		}
+		redacted = append(redacted, model.MemoryEdit{Path: edit.Path, Before: hide(edit.Before), After: hide(edit.After)})
+	}
+	return redacted
+}
+
+// Undo puts a file back as it was before an edit.
+func (f Files) Undo(edit model.MemoryEdit) {
+	if delete(f, edit.Path); edit.Before != nil {
+		f[edit.Path] = string(edit.Before)
+	}
+}
+
 // vacancy returns want if a new file can go there. Otherwise it numbers the name that is taken: notes-2.md.
 func (f Files) vacancy(want model.Path) model.Path {
 	var at model.Path

@@ -27,8 +27,11 @@ func (r Rev) Split() (prefix string, back int, err error) {
 	whole, step := revSyntax()
 	parts := whole.FindStringSubmatch(strings.ToLower(string(r)))
 	if parts == nil || len(r) > MaxNameLength {
-		return "", 0, Invalid.Errorf("%q is not a revision", Shorten(string(r), MaxNameLength)).
-			WithHint("give HEAD, HEAD~N, a pack's version as vN, or at least 4 characters of a commit's id")
+		hint := "give HEAD, HEAD~N, or at least 4 characters of a commit's id"
+		if strings.Trim(string(r), "vV0123456789. ") == "" {
+			hint += "; a pack also takes its version, as vN"
+		}
+		return "", 0, Invalid.Errorf("%q is not a revision", Shorten(string(r), MaxNameLength)).WithHint("%s", hint)
 	}
 	for _, match := range step.FindAllStringSubmatch(parts[2], -1) {
 		n, noNumber := strconv.Atoi(match[1])

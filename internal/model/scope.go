@@ -83,6 +83,9 @@ func (r SourceRef) String() string {
 
 // Hint returns the command that applies a verb to r. Any further arguments may follow it.
 func (r SourceRef) Hint(verb string) string {
+	if r.Kind == Memory && verb == "list" {
+		verb = "ls"
+	}
 	switch p := r.Kind.Policy(); {
 	case p.Scope == OfProject:
 		return fmt.Sprintf("mend %s %s --project %s", p.Command, verb, cmp.Or(r.Project, "PROJECT"))

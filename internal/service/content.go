@@ -190,7 +190,7 @@ func (c *Content) WriteFile(w io.Writer, path model.Path) (model.File, error) {
 		return file, err
 	}
 	if file.Mode == object.ModeDir {
-		return file, model.Invalid.Errorf("%q is a directory", "./"+path).WithHint("%s", c.Hint("ls"))
+		return file, model.Invalid.Errorf("%q is a directory", cmp.Or(path, ".")).WithHint("%s", c.Hint("ls"))
 	}
 	return file, c.reader.WriteBlob(w, file.ID)
 }

@@ -50,13 +50,17 @@ func replaceDraft(ctx context.Context, q *db.Queries, h handoff, title, text []b
 
 // DraftHandoff gives one of the caller's launches its draft. A repeat changes nothing.
 func (s *Service) DraftHandoff(ctx context.Context, who Actor, req wire.Draft) (wire.None, error) {
-	known, err := s.knownSecrets(ctx, who, req.Snapshot)
+	row, err := findOwnLaunch(ctx, s.db.Queries, who, req.Snapshot)
+	if err != nil {
+		return wire.None{}, err
+	}
+	known, err := s.knownSecrets(ctx, s.db.Queries, row.Session)
 	if err != nil {
 		return wire.None{}, err
 	}
 	return wire.None{}, s.db.Write(ctx, func(q *db.Queries) error {
-		row, err := findOwnLaunch(ctx, q, who, req.Snapshot)
-		if err != nil {
+		// The session may have been removed meanwhile.
+		if _, err := findOwnLaunch(ctx, q, who, req.Snapshot); err != nil {
 			return err
 		}
 		text, err := model.ParseHandoffText(known.Redact(req.Text))

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"mend/internal/db"
 	"mend/internal/memory"
 	"mend/internal/model"
+	"mend/internal/redact"
 	"mend/internal/wire"
 )
 
@@ -42,40 +44,39 @@ func (s *Service) ClearMemory(ctx context.Context, who Actor, req wire.ProjectRe
 }
 
 // SaveMemory merges what a launch's agent learned into its person's memory. A repeat changes nothing.
-func (s *Service) SaveMemory(ctx context.Context, who Actor, req wire.MemorySave) (wire.None, error) {
+func (s *Service) SaveMemory(ctx context.Context, who Actor, req wire.MemorySave) (saved wire.MemorySaved, err error) {
 	row, err := findOwnLaunch(ctx, s.db.Queries, who, req.Snapshot)
 	if err != nil {
-		return wire.None{}, err
+		return saved, err
 	}
 	if err := checkMemorySave(req); err != nil {
-		return wire.None{}, err
+		return saved, err
 	}
-	known, err := s.knownSecrets(ctx, who, req.Snapshot)
-	if err != nil {
-		return wire.None{}, err
-	}
-	req.Edits = slices.DeleteFunc(req.Edits, func(edit model.MemoryEdit) bool {
-		return edit.After != nil && known.Redact(string(edit.Path)) != string(edit.Path)
-	})
-	if len(req.Edits) == 0 {
-		return wire.None{}, nil
-	}
-	for i, edit := range req.Edits {
-		if len(edit.After) > 0 {
-			req.Edits[i].After = []byte(known.Redact(string(edit.After)))
-		}
+	known, err := s.knownSecrets(ctx, s.db.Queries, row.Session)
+	if err != nil || !slices.ContainsFunc(req.Edits, func(edit model.MemoryEdit) bool { return !namesSecret(known, edit) }) {
+		return saved, err
 	}
 	// The name may have passed to another project.
 	if p, err := findProject(ctx, s.db.Queries, who, row.Project); err != nil && model.KindOf(err) != model.NotFound {
-		return wire.None{}, err
+		return saved, err
 	} else if p.Project.ID != row.Session.ProjectID {
-		return wire.None{}, model.Conflict.Errorf("project %q was removed, and its memory with it", row.Project)
+		return saved, model.Conflict.Errorf("project %q was removed, and its memory with it", row.Project)
 	}
-	if err = s.mergeMemory(ctx, who, row, req); model.KindOf(err) == model.Conflict {
+	noRoom, err := s.mergeMemory(ctx, who, row, req, known)
+	if model.KindOf(err) == model.Conflict {
 		// Another session made the memory first, or a purge came between.
-		err = s.mergeMemory(ctx, who, row, req)
+		noRoom, err = s.mergeMemory(ctx, who, row, req, known)
 	}
-	return wire.None{}, err
+	for i, edit := range req.Edits {
+		if slices.Contains(noRoom, i) {
+			saved.NoRoom = append(saved.NoRoom, edit.Path)
+		}
+	}
+	return saved, err
+}
+
+func namesSecret(known *redact.Secrets, edit model.MemoryEdit) bool {
+	return edit.After != nil && known.Redact(string(edit.Path)) != string(edit.Path)
 }
 
 func checkMemorySave(req wire.MemorySave) error {
@@ -90,34 +91,40 @@ func checkMemorySave(req wire.MemorySave) error {
 	return req.ID.Check()
 }
 
-func (s *Service) mergeMemory(ctx context.Context, who Actor, launch db.FindLaunchesRow, req wire.MemorySave) error {
+// mergeMemory returns the positions of the edits for which there was no room.
+func (s *Service) mergeMemory(ctx context.Context, who Actor, launch db.FindLaunchesRow, req wire.MemorySave, known *redact.Secrets) (noRoom []int, err error) {
 	src, err := s.findOrPrepare(ctx, who, model.Memory.Of(launch.Project), "change")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer s.abandonIfPending(ctx, src)
 	stage, err := src.repo.Begin()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer stage.Close()
-	var left []model.Path
 	_, _, err = s.commit(ctx, who, src, stage, change{
 		verb: "save", summary: fmt.Sprintf("Save from session %s", launch.Session.ID),
-		tree: func(head gitstore.Step) (tree object.ID, err error) {
-			if saves, err := s.db.CountMemorySaves(ctx, launch.Launch.ID, req.ID); err != nil || saves > 0 {
+		tree: func(head gitstore.Step) (object.ID, error) {
+			if earlier, err := s.db.FindMemorySave(ctx, launch.Launch.ID, req.ID); err != nil {
 				return head.Tree, err
+			} else if len(earlier) > 0 {
+				return head.Tree, json.Unmarshal([]byte(earlier[0]), &noRoom)
 			}
-			tree, left, err = mergedMemory(stage, head, req)
+			tree, left, err := mergedMemory(stage, head, req, known)
+			for i, edit := range req.Edits {
+				if slices.Contains(left, edit.Path) {
+					noRoom = append(noRoom, i)
+				}
+			}
 			return tree, err
 		},
-		also: func(q *db.Queries) error { return q.InsertMemorySave(ctx, launch.Launch.ID, req.ID) },
+		also: func(q *db.Queries) error {
+			positions, _ := json.Marshal(noRoom) // it is plain data
+			return q.InsertMemorySave(ctx, launch.Launch.ID, req.ID, string(positions))
+		},
 	})
-	if err == nil && len(left) > 0 {
-		return model.OverLimit.Errorf("%s has no room for %s, such as %q; the rest was saved", src.Ref(), model.Count(len(left), "file"), left[0]).
-			WithHint("mend memory ls %s", launch.Project)
-	}
-	return err
+	return noRoom, err
 }
 
 // purgedSince reports whether the history begins with a purge that came after a commit.
@@ -132,7 +139,7 @@ func purgedSince(reader *gitstore.Reader, commit object.ID) (purged bool) {
 }
 
 // mergedMemory returns the tree that a save makes of the head, and the files for which it has no room.
-func mergedMemory(stage *gitstore.Stage, head gitstore.Step, req wire.MemorySave) (tree object.ID, left []model.Path, err error) {
+func mergedMemory(stage *gitstore.Stage, head gitstore.Step, req wire.MemorySave, known *redact.Secrets) (tree object.ID, left []model.Path, err error) {
 	stored := memory.Files{}
 	err = stage.Walk(head.Tree, "", func(at model.Path, node object.Node) error {
 		if node.IsDir() {
@@ -145,9 +152,10 @@ func mergedMemory(stage *gitstore.Stage, head gitstore.Step, req wire.MemorySave
 	if err != nil {
 		return tree, nil, err
 	}
-	merged, edits := maps.Clone(stored), req.Edits
+	merged := maps.Clone(stored)
+	edits := merged.Redact(slices.DeleteFunc(slices.Clone(req.Edits), func(edit model.MemoryEdit) bool { return namesSecret(known, edit) }), known.Redact)
 	if purgedSince(stage.Reader, req.Given) {
-		edits = stored.WithoutPurged(edits)
+		edits = merged.WithoutPurged(edits)
 	}
 	left = merged.Merge(edits)
 	var patch gitstore.Patch

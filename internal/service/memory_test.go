@@ -69,6 +69,28 @@ func TestNeitherARepeatNorALateSaveUndoesAPurge(t *testing.T) {
 	}
 }
 
+func TestARepeatedSaveIsToldAgainWhatHadNoRoom(t *testing.T) {
+	s, _ := startRemembering(t)
+	files := memory.Files{"claude/z": "last"}
+	for i := range model.MaxMemoryFiles {
+		files[model.Path(fmt.Sprint("claude/", i))] = ""
+	}
+	save := s.Learn(s.Owner.Actor, "api", nil, files)
+	for range 2 {
+		Equal(t, fmt.Sprint(Must(s.SaveMemory(t.Context(), s.Owner.Actor, save))(t).NoRoom), "[claude/z]")
+	}
+}
+
+func TestALineThatWasStoredBeforeItHeldASecretCanBeDeleted(t *testing.T) {
+	s, stored := startRemembering(t)
+	ctx, ada, given := t.Context(), s.Owner.Actor, memory.Files{notesFile: "keep\nuse sesame-1\n"}
+	Must(s.SaveMemory(ctx, ada, s.Learn(ada, "api", nil, given)))(t)
+	secret := model.SettingValue{SettingRef: model.SettingRef{Kind: model.Secret, Name: "A"}, Value: []byte("sesame-1")}
+	Must(s.PutSettings(ctx, ada, wire.NewSettings{SettingsOf: wire.SettingsOf{Project: "api"}, Settings: []model.SettingValue{secret}}))(t)
+	Must(s.SaveMemory(ctx, ada, s.Learn(ada, "api", given, memory.Files{notesFile: "keep\n"})))(t)
+	Equal(t, stored(), "keep\n")
+}
+
 func TestBadSavesOfMemoryAreRefused(t *testing.T) {
 	s, _ := startRemembering(t)
 	ctx, ada := t.Context(), s.Owner.Actor

@@ -15,11 +15,14 @@ func (s *Service) findSource(ctx context.Context, q *db.Queries, who Actor, ref 
 		return source{}, err
 	}
 	if src.Source, err = q.LiveSource(ctx, src.key()); err != nil {
-		missing := "%s was not found"
+		missing, hint := "%s was not found", ref.Hint("list")
 		if ref.Kind.Scoped() {
 			missing = "%s holds nothing yet"
 		}
-		return source{}, orElse(err, model.NotFound.Errorf(missing, ref).WithHint("%s", ref.Hint("list")))
+		if ref.Kind == model.Memory {
+			hint = "what an agent learns is saved when its session ends"
+		}
+		return source{}, orElse(err, model.NotFound.Errorf(missing, ref).WithHint("%s", hint))
 	}
 	src.repo = s.store.Repo(who.Org, src.ID)
 	return src, nil

@@ -26,11 +26,17 @@ func indexOfSetting(rows []db.Setting, ref model.SettingRef) int {
 	})
 }
 
-func (s *Service) describeSetting(row db.Setting) model.Setting {
+// settingValue fails for a row that is damaged.
+func (s *Service) settingValue(row db.Setting) (_ string, ok bool) {
 	value, err := s.sealer.Open(settingRow(row.Holder, settingRef(row)), row.Sealed)
-	out := model.Setting{SettingRef: settingRef(row), Damaged: err != nil, UpdatedAt: row.UpdatedAt}
-	if row.Kind == model.Variable && err == nil {
-		out.Value = new(string(value))
+	return string(value), err == nil
+}
+
+func (s *Service) describeSetting(row db.Setting) model.Setting {
+	value, ok := s.settingValue(row)
+	out := model.Setting{SettingRef: settingRef(row), Damaged: !ok, UpdatedAt: row.UpdatedAt}
+	if row.Kind == model.Variable && ok {
+		out.Value = &value
 	}
 	return out
 }
@@ -100,6 +106,11 @@ func (s *Service) PutSettings(ctx context.Context, who Actor, req wire.NewSettin
 				if rows[i].Kind == model.Secret {
 					setting.Kind = model.Secret
 				}
+				if old, ok := s.settingValue(rows[i]); ok && old != string(setting.Value) {
+					if err := retire(ctx, q, rows[i]); err != nil {
+						return nil, err
+					}
+				}
 				if err := q.DeleteSetting(ctx, holder, rows[i].Kind, rows[i].Label); err != nil {
 					return nil, err
 				}
@@ -150,7 +161,7 @@ func (s *Service) RemoveSettings(ctx context.Context, who Actor, req wire.Settin
 				return nil, errNoSetting(req.Project, ref)
 			}
 			if indexOfSetting(removed, ref) < 0 {
-				removed, err = append(removed, rows[i]), errors.Join(err, q.DeleteSetting(ctx, holder, rows[i].Kind, rows[i].Label))
+				removed, err = append(removed, rows[i]), errors.Join(err, retire(ctx, q, rows[i]), q.DeleteSetting(ctx, holder, rows[i].Kind, rows[i].Label))
 			}
 		}
 		return removed, err
@@ -169,9 +180,13 @@ func errNoSetting(project model.Name, ref model.SettingRef) error {
 }
 
 func dropSecretsOfPerson(ctx context.Context, q *db.Queries, id model.AccountID) error {
-	return q.DeleteSettingsOf(ctx, string(id))
+	return dropSettings(ctx, q, string(id))
 }
 
 func dropSecretsOfProject(ctx context.Context, q *db.Queries, id model.ProjectID) error {
-	return q.DeleteSettingsOf(ctx, string(id))
+	return dropSettings(ctx, q, string(id))
+}
+
+func dropSettings(ctx context.Context, q *db.Queries, holder string) error {
+	return errors.Join(q.DeleteSettingsOf(ctx, holder), q.TrimRetiredSettings(ctx, holder, 0))
 }

@@ -3,27 +3,50 @@ package service
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"mend/internal/db"
 	"mend/internal/model"
 	"mend/internal/redact"
 )
 
-// knownSecrets returns the values that a launch could have been given. Its client redacts too, but knows none
-// of them when it resumes without the server, while the agent still has them in its conversation.
-func (s *Service) knownSecrets(ctx context.Context, who Actor, id model.SnapshotID) (*redact.Secrets, error) {
-	launch, err := findOwnLaunch(ctx, s.db.Queries, who, id)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := sessionSettings(ctx, s.db.Queries, launch.Session)
-	known := new(redact.Secrets)
+// knownSecrets returns the values that a session could have been given, now or earlier. Its client redacts too, but
+// knows only those of the present launch, while the agent still has the others in its conversation.
+func (s *Service) knownSecrets(ctx context.Context, q *db.Queries, session db.Session) (*redact.Secrets, error) {
+	rows, err := sessionSettings(ctx, q, session)
+	shared, sharedErr := q.RetiredSettingsOf(ctx, string(session.ProjectID))
+	own, ownErr := q.RetiredSettingsOf(ctx, string(session.AccountID))
+	known, public := new(redact.Secrets), map[string]bool{}
 	for _, row := range rows {
-		if value, err := s.sealer.Open(settingRow(row.Holder, settingRef(row)), row.Sealed); err == nil && row.Kind != model.Variable {
-			known.AddFile(string(value))
+		if value, ok := s.settingValue(row); ok && row.Kind == model.Variable {
+			public[value] = true
+		} else if ok {
+			known.AddFile(value)
 		}
 	}
-	return known, err
+	for _, row := range slices.Concat(shared, own) {
+		// Removing a secret is also the way to make it a variable.
+		if value, ok := s.settingValue(db.Setting{Holder: row.Holder, Kind: row.Kind, Label: row.Label, Sealed: row.Sealed}); ok && !public[value] {
+			known.AddFile(value)
+		}
+	}
+	return known, errors.Join(err, sharedErr, ownErr)
+}
+
+// retire keeps for knownSecrets a value that is being replaced or removed. A holder keeps as many as it can
+// have in use, so that all of them can be rotated at once.
+func retire(ctx context.Context, q *db.Queries, row db.Setting) error {
+	if row.Kind == model.Variable {
+		return nil
+	}
+	keep := model.MaxVariables
+	if !row.Kind.OfProject() {
+		keep = model.MaxSecretFiles + len(model.Providers())
+	}
+	return errors.Join(
+		q.RetireSetting(ctx, db.RetireSettingParams{Holder: row.Holder, Kind: row.Kind, Label: row.Label, Sealed: row.Sealed}),
+		q.TrimRetiredSettings(ctx, row.Holder, int64(keep)),
+	)
 }
 
 // sessionSettings returns those of a session's project, and then those of its person.

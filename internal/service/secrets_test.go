@@ -123,3 +123,21 @@ func TestRemovingAMemberOrAProjectErasesItsSecrets(t *testing.T) {
 	Must(v.RemoveProject(t.Context(), v.Owner.Actor, wire.ProjectRemoval{Project: "api", Erase: true}))(t)
 	Equal(t, len(v.rows(api)), 0)
 }
+
+func TestRetiredSecretsAreBoundedAndGoWithTheirHolder(t *testing.T) {
+	v, ctx := newVault(t), t.Context()
+	api, _ := v.holders("api", v.Owner)
+	retired := func() []db.RetiredSetting { return Must(v.db.RetiredSettingsOf(ctx, api))(t) }
+	Check(t, v.put(v.Owner, "api", model.Secret, "SAME", "SAME"))
+	Equal(t, len(retired()), 0)
+	req := wire.NewSettings{SettingsOf: wire.SettingsOf{Project: "api"}}
+	for i := range model.MaxVariables + 5 {
+		req.Settings = append(req.Settings, model.SettingValue{SettingRef: model.SettingRef{Kind: model.Secret, Name: "A"}, Value: fmt.Append(nil, i)})
+	}
+	Must(v.PutSettings(ctx, v.Owner.Actor, req))(t)
+	Must(v.RemoveSettings(ctx, v.Owner.Actor, wire.SettingRefs{SettingsOf: req.SettingsOf, Settings: []model.SettingRef{{Kind: model.Secret, Name: "SAME"}}}))(t)
+	Equal(t, len(retired()), model.MaxVariables)
+	Equal(t, retired()[model.MaxVariables-1].Label, "SAME")
+	Must(v.RemoveProject(ctx, v.Owner.Actor, wire.ProjectRemoval{Project: "api", Erase: true}))(t)
+	Equal(t, len(retired()), 0)
+}

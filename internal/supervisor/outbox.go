@@ -31,6 +31,8 @@ type Record struct {
 	Content []byte `json:"content,omitempty"`
 	// Follows is set in the record that opens a launch: an earlier one, which the right server knows.
 	Follows model.SnapshotID `json:"follows,omitempty"`
+	// AnswerTo is a directory that is to have the record's Answer, whichever process gets that.
+	AnswerTo string `json:"answerTo,omitempty"`
 	// file is where it is kept.
 	file string
 }
@@ -48,17 +50,44 @@ func NewUpload[Req, Reply any, P wire.Uploading[Req]](launch model.SnapshotID, o
 	return record
 }
 
+// A Fate is what became of a record.
+type Fate int
+
+const (
+	// Sent is for a record that the server has.
+	Sent Fate = iota
+	// Kept is for one that waits in the outbox.
+	Kept
+	// Refused is for one that the server will never take.
+	Refused
+	// Lost is for one that could be neither sent nor kept.
+	Lost
+)
+
+// Safe reports whether the server has the record, or can still get it.
+func (f Fate) Safe() bool { return f == Sent || f == Kept }
+
 func (r Record) send(ctx context.Context, server *client.Client) (err error) {
 	op := wire.Op[json.RawMessage, json.RawMessage]{Name: r.Op}
+	var reply json.RawMessage
 	if len(r.Content) == 0 {
-		_, err = callTwice(ctx, server, op, r.Body)
-	} else if _, err = client.Send(ctx, server, op, r.Body, r.Content); errors.Is(err, wire.ErrCut) {
-		_, err = client.Send(ctx, server, op, r.Body, r.Content)
+		reply, err = callTwice(ctx, server, op, r.Body)
+	} else if reply, err = client.Send(ctx, server, op, r.Body, r.Content); errors.Is(err, wire.ErrCut) {
+		reply, err = client.Send(ctx, server, op, r.Body, r.Content)
 	}
-	if err == nil && r.file != "" {
-		_ = os.Remove(r.file) // a repeat changes nothing
+	// A launch's other records depend on the one that opens it, so that is tried for as long as they are.
+	if err == nil || !holdsBack(err) && r.Follows == "" {
+		r.settle(reply, err)
 	}
 	return err
+}
+
+// settle takes a record out of the outbox.
+func (r Record) settle(reply json.RawMessage, refusal error) {
+	r.answer(reply, refusal)
+	if r.file != "" {
+		_ = os.Remove(r.file) // a repeat changes nothing
+	}
 }
 
 // callTwice tries a new stream after one that was cut, which may have died long ago, with a server that is back.
@@ -108,23 +137,32 @@ func (o Outbox) waiting() (records []Record) {
 	return records
 }
 
-// Report sends a record after any of its launch that still wait, and keeps it for Flush if that fails before ctx ends.
-func (o Outbox) Report(ctx context.Context, server *client.Client, record Record) error {
+// Report sends a record after any of its launch that still wait. If that fails before ctx ends, and may work
+// later, it keeps the record for Flush. The error says why the record was not Sent.
+func (o Outbox) Report(ctx context.Context, server *client.Client, record Record) (Fate, error) {
 	earlier := o.waiting()
 	var keepErr error
 	record.file, keepErr = o.keep(record)
+	unsent := Kept
+	if keepErr != nil {
+		unsent = Lost
+	}
 	for _, each := range earlier {
 		if each.Launch != record.Launch {
 			continue
 		}
 		if err := each.send(ctx, server); holdsBack(err) {
-			return errors.Join(err, keepErr)
+			return unsent, errors.Join(err, keepErr)
 		}
 	}
-	if err := record.send(ctx, server); err != nil {
-		return errors.Join(err, keepErr)
+	switch err := record.send(ctx, server); {
+	case err == nil:
+		return Sent, nil
+	case holdsBack(err):
+		return unsent, errors.Join(err, keepErr)
+	default:
+		return Refused, err
 	}
-	return nil
 }
 
 // Flush sends what it can, in order. It fails only if the server cannot be reached.
@@ -146,7 +184,7 @@ func (o Outbox) Flush(ctx context.Context, server *client.Client) error {
 			return err
 		}
 		if err != nil && time.Since(record.At) > keepRefused {
-			_ = os.Remove(record.file) // the next Flush tries again
+			record.settle(nil, err)
 		}
 	}
 	return nil

@@ -54,7 +54,11 @@ func TestOutboxSendsInOrderAndOnlyToTheLaunchsServer(t *testing.T) {
 	}
 	failures <- model.Internal.Errorf("a passing fault")
 	testenv.Check(t, outbox.Flush(t.Context(), server))
-	testenv.Check(t, outbox.Report(t.Context(), server, draft("ours", "third")))
+	testenv.Equal(t, testenv.Must(outbox.Report(t.Context(), server, draft("ours", "third")))(t), Sent)
+	failures <- model.Conflict.Errorf("never")
+	fate, err := outbox.Report(t.Context(), server, draft("ours", "refused"))
+	testenv.Refused(t, err, model.Conflict, "never")
+	testenv.Equal(t, fate, Refused)
 
 	var got []string
 	for len(heard) > 0 {

@@ -7,7 +7,7 @@ import (
 
 // What only memories need. The operations on a source's files and history take them too.
 var (
-	SaveMemory   = Op[MemorySave, None]{"memory.save"}
+	SaveMemory   = Op[MemorySave, MemorySaved]{"memory.save"}
 	ListMemories = Op[None, []model.ProjectMemory]{"memory.list"}
 	ClearMemory  = Op[ProjectRef, model.Outcome]{"memory.clear"}
 )
@@ -20,4 +20,10 @@ type MemorySave struct {
 	// Given is the commit that the workspace's memory began as, if there was one.
 	Given object.ID          `json:"given"`
 	Edits []model.MemoryEdit `json:"edits"`
+}
+
+// MemorySaved answers a MemorySave, and a repeat of it alike.
+type MemorySaved struct {
+	// NoRoom are the files that were left out. The rest were saved.
+	NoRoom []model.Path `json:"no_room,omitempty"`
 }

@@ -18,3 +18,14 @@ INSERT INTO launch_settings (launch_id, kind, label) VALUES (?, ?, ?) ON CONFLIC
 
 -- name: SeeVariable :execrows
 INSERT INTO seen_variables (account_id, project_id, label) VALUES (?, ?, ?) ON CONFLICT DO NOTHING;
+
+-- name: RetiredSettingsOf :many
+SELECT * FROM retired_settings WHERE holder = ? ORDER BY seq;
+
+-- name: RetireSetting :exec
+INSERT INTO retired_settings (holder, kind, label, sealed) VALUES (?, ?, ?, ?);
+
+-- name: TrimRetiredSettings :exec
+DELETE FROM retired_settings WHERE seq IN (
+    SELECT r.seq FROM retired_settings r WHERE r.holder = ? ORDER BY r.seq DESC LIMIT -1 OFFSET ?
+);
