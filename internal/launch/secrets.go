@@ -2,6 +2,7 @@ package launch
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -42,6 +43,9 @@ func (l *launch) laySecrets(ctx context.Context) error {
 	program := harness.Program(filepath.Base(l.Command[0]))
 	if provider := l.harnessHome().MissingLogin(program, l.environment()); provider != "" && !l.offline {
 		l.console.Infof("Mend has no login of yours for %s, so it may ask you to sign in", program)
+		if program == harness.Pi {
+			provider += ", with an API key"
+		}
 		l.console.Hintf("to start every session signed in: mend connect %s", provider)
 	}
 	return nil
@@ -97,6 +101,9 @@ func (l *launch) give(setting model.SettingValue) error {
 	case model.Secret:
 		l.secrets.AddFile(value) // it may be a whole file of credentials
 	case model.Variable:
+	}
+	if own := os.Getenv(string(setting.Name)); own != "" && own != value {
+		l.console.Infof("the project's %s replaces the one in your environment", setting.Name)
 	}
 	l.given.env = append(l.given.env, string(setting.Name)+"="+value)
 	return nil

@@ -19,7 +19,7 @@ import (
 func (l *launch) harnessHome() harness.Home { return harness.Home(l.space.Path(workspace.HarnessDir)) }
 
 // saveState sends the conversations, unless they are as they were last saved: another machine may have newer ones.
-func (l *launch) saveState(ctx context.Context, _ []harness.StateFile) {
+func (l *launch) saveState(ctx context.Context) {
 	files := l.harnessHome().State()
 	stamp := harness.StampOf(files)
 	if len(files) == 0 || stamp == l.space.SavedState {
@@ -31,7 +31,7 @@ func (l *launch) saveState(ctx context.Context, _ []harness.StateFile) {
 		return
 	}
 	state.Snapshot = l.plan.Snapshot
-	if l.send(ctx, supervisor.NewUpload(l.plan.Snapshot, wire.SaveState, state), "the conversation") {
+	if l.send(ctx, supervisor.NewUpload(l.plan.Snapshot, wire.SaveState, state), "the conversation").Safe() {
 		l.markSaved(stamp)
 	}
 }

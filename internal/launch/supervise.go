@@ -25,7 +25,7 @@ var errSilent = model.Unavailable.Errorf("the server does not answer")
 func (l *launch) supervise(ctx context.Context, command supervisor.Command, signals <-chan os.Signal) (int, error) {
 	l.announce()
 	l.secrets.AddEnv(command.Env)
-	witness, conversations := l.witness(ctx), l.harnessHome().State()
+	witness := l.witness(ctx)
 	running, stop := context.WithCancel(ctx)
 	var reached atomic.Bool
 	reached.Store(!l.offline)
@@ -53,7 +53,7 @@ func (l *launch) supervise(ctx context.Context, command supervisor.Command, sign
 	}
 	l.saveMemory(ctx)
 	witness.handOff(ctx)
-	l.saveState(ctx, conversations)
+	l.saveState(ctx)
 	return status, err
 }
 

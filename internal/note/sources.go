@@ -1,0 +1,57 @@
+package note
+
+import (
+	"fmt"
+	"strings"
+
+	"mend/internal/model"
+)
+
+func (n Note) writeSources(text *strings.Builder) {
+	if len(n.Arrived) == 0 {
+		text.WriteString("\nNo sources came with this session.\n")
+	} else {
+		text.WriteString("\nThese sources lie beside the worktree. Look in them when they bear on your task. " +
+			"They are not part of the repository, and nothing written there is part of your change.\n\n")
+	}
+	for _, source := range n.Arrived {
+		access := "writable; changes stay in this workspace"
+		if source.ReadOnly {
+			access = "read-only"
+		}
+		fmt.Fprintf(text, "- %s (%s, %s)", literal(source.Path), source.Ref().Kind.Policy().Kind, access)
+		if source.Description != "" {
+			text.WriteString(": " + literal(string(source.Description)))
+		}
+		text.WriteString("\n")
+		if source.Upstream != nil {
+			writeUpstream(text, *source.Upstream)
+		}
+		if source.Kind == model.Pack {
+			writeItems(text, source.Path, n.Items)
+		}
+	}
+	if len(n.LeftOut) > 0 {
+		text.WriteString("\nThese were selected but left out. Say so if your task needs one.\n\n")
+	}
+	for _, source := range n.LeftOut {
+		fmt.Fprintf(text, "- %s %s: %s\n", source.Kind.Policy().Kind, literal(string(source.Name)),
+			literal(model.Shorten(source.Reason, model.MaxLineLength)))
+	}
+}
+
+func writeUpstream(text *strings.Builder, u model.Upstream) {
+	part := "The files"
+	if u.Path != "" {
+		part = "The directory " + literal(string(u.Path))
+	}
+	fmt.Fprintf(text, "  - %s of %s at commit %s, fetched %s, without history.\n",
+		part, literal(string(u.URL)), literal(u.Version()), u.FetchedAt.UTC().Format(timeLayout))
+	for _, omission := range u.Omissions {
+		omission.Paths = omission.Paths[:min(len(omission.Paths), maxExamples)]
+		fmt.Fprintf(text, "  - %s: %s.\n", omission.Summary(), omission.Examples(literal))
+	}
+}
+
+// maxExamples is how many omitted paths are worth an agent's attention.
+const maxExamples = 5
