@@ -42,7 +42,7 @@ type area struct {
 }
 
 func areas() []area {
-	return []area{{rows: coreRows}, packArea, handoffArea, inquiryArea, inputArea, secretArea, memoryArea, resumeArea}
+	return []area{{rows: coreRows}, packArea, handoffArea, inquiryArea, inputArea, secretArea, memoryArea, resumeArea, repoArea, hostPathArea}
 }
 
 var coreRows = []row{

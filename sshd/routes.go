@@ -9,7 +9,7 @@ import (
 // routes lists every operation of the subsystem.
 func (s subsystem) routes() []wire.Route {
 	return slices.Concat(s.coreRoutes(), s.packRoutes(), s.handoffRoutes(), s.inquiryRoutes(),
-		s.inputRoutes(), s.secretRoutes(), s.memoryRoutes(), s.resumeRoutes())
+		s.inputRoutes(), s.secretRoutes(), s.memoryRoutes(), s.resumeRoutes(), s.repoRoutes(), s.hostPathRoutes())
 }
 
 func (s subsystem) coreRoutes() []wire.Route {

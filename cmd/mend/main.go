@@ -50,6 +50,7 @@ type cli struct {
 	Session   sessionCmd   `cmd:"" group:"Sessions" help:"Run agents, and see what they received."`
 	Snapshot  snapshotCmd  `cmd:"" group:"Sessions" help:"Show, compare and export what past launches received."`
 	Handoff   handoffCmd   `cmd:"" group:"Sessions" help:"Turn the end of a session into context for the next."`
+	Slack     slackCmd     `cmd:"" group:"Sessions" help:"Start and resume sessions from Slack."`
 
 	Completion completionCmd `cmd:"" group:"Shell" help:"Print the script that completes commands in bash, zsh or fish."`
 }

@@ -1,0 +1,3 @@
+package sshd
+
+var hostPathArea area
