@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"mend/internal/clipboard"
 	"mend/internal/harness"
 	"mend/internal/model"
+	"mend/internal/paste"
 	"mend/internal/settings"
 	"mend/internal/supervisor"
 	"mend/internal/workspace"
@@ -27,12 +29,21 @@ var homeOverrides = []string{
 }
 
 func (l *launch) command() (command supervisor.Command, err error) {
-	command = supervisor.Command{Args: l.Command, Dir: l.space.Worktree, Env: l.environment()}
+	self, err := os.Executable()
+	if err != nil {
+		return command, err
+	}
+	command = supervisor.Command{Args: l.Command, Dir: l.space.Worktree, Env: l.environment(), Self: slices.Concat([]string{self}, l.Enter)}
+	if l.pastesImages {
+		if board := clipboard.Find(); board != nil {
+			command.Filter = &paste.Filter{Clipboard: board, Home: l.space.Path(workspace.HarnessDir), SeenHome: l.seen(workspace.HarnessDir)}
+		}
+	}
 	if command.Path, err = supervisor.Find(l.Command[0], command.Dir); err != nil || l.view == nil {
 		return command, err
 	}
 	wrapper, err := l.view.Wrap()
-	command.Wrapper = slices.Concat(wrapper, []string{l.self}, l.Enter)
+	command.Wrapper = slices.Concat(wrapper, command.Self)
 	return command, err
 }
 

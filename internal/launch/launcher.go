@@ -26,7 +26,8 @@ type Launcher struct {
 	// secrets are kept out of all that a launch reports. A launch adds each value that it gives its command.
 	secrets *redact.Secrets
 	// ownDirs are Mend's, which a command with mounts does not see.
-	ownDirs []string
+	ownDirs      []string
+	pastesImages bool
 }
 
 // New returns a Launcher for the directories that the environment names.
@@ -43,6 +44,9 @@ func New(server *client.Client, console *ui.Console) (*Launcher, error) {
 		server: server, console: console, store: workspace.Store{Dir: state}, outbox: outboxIn(state), secrets: new(redact.Secrets),
 		cache:   treecache.Cache{Dir: filepath.Join(cache, "trees"), Limit: treecache.DefaultLimit},
 		ownDirs: []string{state, cache},
+	}
+	if l.pastesImages, err = settings.PastesImages(); err != nil {
+		return nil, err
 	}
 	for _, find := range []func() (string, error){settings.ConfigDir, settings.DataDir} {
 		// One that cannot be found from here needs no hiding.

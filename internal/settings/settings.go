@@ -27,6 +27,8 @@ const (
 	DataEnv     = "MEND_DATA"
 	// SSHCommandEnv names a program that makes the SSH connection in Mend's place.
 	SSHCommandEnv = "MEND_SSH_COMMAND"
+	// PasteImagesEnv is on or off, and comes before the saved setting.
+	PasteImagesEnv = "MEND_PASTE_IMAGES"
 	// SupervisorEnv is set inside a session, to the socket that stands in for the server there.
 	SupervisorEnv = "MEND_SUPERVISOR"
 )
@@ -41,6 +43,8 @@ type Settings struct {
 	HostKey string          `toml:"host_key,omitempty"`
 	Mounts  model.MountMode `toml:"mounts,omitempty"`
 	Home    model.HomeMode  `toml:"home,omitempty"`
+	// PasteImages is nil for the default. PastesImages has the value in force.
+	PasteImages *bool `toml:"paste_images,omitempty"`
 }
 
 // Path is the file that holds the saved settings.
@@ -62,6 +66,21 @@ func Load() (Settings, error) {
 		s = s.For(server)
 	}
 	return s.WithEnvKeys(), nil
+}
+
+// PastesImages reports whether Ctrl+V in a session may paste an image. Load leaves its variable out, so that a login does not save it.
+func PastesImages() (bool, error) {
+	switch value := os.Getenv(PasteImagesEnv); strings.ToLower(strings.TrimSpace(value)) {
+	case "":
+		s, err := Saved()
+		return s.PasteImages == nil || *s.PasteImages, err
+	case "on", "true", "yes", "1":
+		return true, nil
+	case "off", "false", "no", "0":
+		return false, nil
+	default:
+		return false, model.Invalid.Errorf("%s is %q", PasteImagesEnv, value).WithHint("set it to on or off")
+	}
 }
 
 // WithEnvKeys returns s with the environment's identity and pin, where it has them.

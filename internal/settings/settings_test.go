@@ -33,8 +33,8 @@ func TestSavedKeysApplyOnlyToTheirServer(t *testing.T) {
 		want             Settings
 	}{
 		"no variables":         {want: saved},
-		"another identity":     {identity: "/k", want: Settings{saved.Server, "/k", saved.HostKey, model.MountsNone, ""}},
-		"another organization": {server: "beta@ONE:2222", want: Settings{"beta@ONE:2222", saved.Identity, saved.HostKey, model.MountsNone, ""}},
+		"another identity":     {identity: "/k", want: Settings{saved.Server, "/k", saved.HostKey, model.MountsNone, "", nil}},
+		"another organization": {server: "beta@ONE:2222", want: Settings{"beta@ONE:2222", saved.Identity, saved.HostKey, model.MountsNone, "", nil}},
 		"another port":         {server: "acme@one:2223", want: Settings{Server: "acme@one:2223", Mounts: model.MountsNone}},
 		"another host":         {server: "two:2222", identity: "/k", want: Settings{Server: "two:2222", Identity: "/k", Mounts: model.MountsNone}},
 	} {
@@ -99,6 +99,25 @@ func TestSaveKeepsAHandWrittenFilesLinkAndComments(t *testing.T) {
 	if want := "# no namespaces here\nserver = 'one:2222'\nmounts = 'none'\n"; string(text) != want {
 		t.Errorf("the link's target holds %q, want %q", text, want)
 	}
+}
+
+func TestPastingImagesIsTurnedOffByTheFileOrTheVariable(t *testing.T) {
+	testenv.Home(t)
+	for _, c := range []struct {
+		file, variable string
+		want           bool
+	}{{"", "", true}, {"", "OFF", false}, {"paste_images = false", "", false}, {"paste_images = false", "1", true}, {"paste_images = true", "0", false}} {
+		writeSettings(t, c.file)
+		t.Setenv(PasteImagesEnv, c.variable)
+		must(t, testenv.Must(Load())(t).Save())
+		if got, err := PastesImages(); got != c.want || err != nil {
+			t.Errorf("%+v: got %t, %v", c, got, err)
+		}
+		t.Setenv(PasteImagesEnv, "")
+		testenv.Equal(t, testenv.Must(PastesImages())(t), !strings.Contains(c.file, "false"))
+	}
+	t.Setenv(PasteImagesEnv, "never")
+	testenv.Refused(t, testenv.Err(PastesImages()), model.Invalid, `MEND_PASTE_IMAGES is "never"`)
 }
 
 func TestDataDirPrefersItsVariable(t *testing.T) {

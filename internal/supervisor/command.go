@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"mend/internal/model"
+	"mend/internal/ptyrelay"
 )
 
 // The statuses that a shell gives.
@@ -38,6 +39,10 @@ type Command struct {
 	// Wrapper, if any, is a program that passes on no signals, such as bubblewrap. Its words must lead to
 	// a call of Enter with the words that follow them.
 	Wrapper []string
+	// Filter, if any, gets between the user's terminal and the command, in Run. It needs Self: the words,
+	// from a program's path on, that lead to a call of Enter with the words that follow them.
+	Filter ptyrelay.Filter
+	Self   []string
 }
 
 // A StartError is a command that could not be run.
@@ -97,7 +102,14 @@ func CatchForwarded() <-chan os.Signal {
 
 // Run runs the command to its end, passes it the signals, and returns its status.
 func (c Command) Run(signals <-chan os.Signal) (int, error) {
-	cmd := &exec.Cmd{Path: c.Path, Args: c.Args, Env: c.Env, Dir: c.Dir, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	if c.Filter != nil && ptyrelay.Possible() {
+		// A machine that is out of terminals can still run the command.
+		if terminal, err := ptyrelay.Open(c.Filter); err == nil {
+			defer terminal.Close()
+			return c.runRelayed(terminal, signals)
+		}
+	}
+	cmd := c.onOwnStreams()
 	target, err := c.start(cmd)
 	if err != nil {
 		return 0, &StartError{c.Args[0], err}
@@ -111,15 +123,29 @@ func (c Command) Run(signals <-chan os.Signal) (int, error) {
 				_ = target.Signal(s) // it may have just ended
 			}
 		case err := <-ended:
-			if cmd.ProcessState == nil {
-				return 0, err
-			}
-			if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-				return SignalStatus(status.Signal()), nil
-			}
-			return cmd.ProcessState.ExitCode(), nil
+			return outcome(cmd, err)
 		}
 	}
+}
+
+func (c Command) onOwnStreams() *exec.Cmd {
+	return &exec.Cmd{Path: c.Path, Args: c.Args, Env: c.Env, Dir: c.Dir, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+}
+
+// outcome takes what cmd.Wait returned.
+func outcome(cmd *exec.Cmd, err error) (int, error) {
+	if cmd.ProcessState == nil {
+		return 0, err
+	}
+	status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)
+	return shellStatus(status), nil
+}
+
+func shellStatus(status syscall.WaitStatus) int {
+	if status.Signaled() {
+		return SignalStatus(status.Signal())
+	}
+	return status.ExitStatus()
 }
 
 // fromKeyboard reports whether the terminal has most likely sent s to the command as well. Agents take a
@@ -154,7 +180,7 @@ func (c Command) start(cmd *exec.Cmd) (*os.Process, error) {
 	}
 	defer report.Close()
 	cmd.Args = slices.Concat(c.Wrapper, []string{strconv.Itoa(syscall.Getpgrp()), c.Path}, c.Args)
-	cmd.ExtraFiles = []*os.File{reporter}
+	cmd.ExtraFiles = append([]*os.File{reporter}, cmd.ExtraFiles...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	err = cmd.Start()
 	_ = reporter.Close() // nothing was written through this copy
@@ -172,10 +198,13 @@ func (c Command) start(cmd *exec.Cmd) (*os.Process, error) {
 const reportFD = 3
 
 // Enter is the inner end of a Wrapper: it joins the supervisor's process group, reports its process id
-// and becomes the command. It returns only on failure.
+// and becomes the command. For a command with a Filter it becomes its keeper. It returns only on failure.
 func Enter(words []string) error {
 	if len(words) < 3 {
 		return model.Invalid.Errorf("only mend session run may call this")
+	}
+	if words[0] == keepWord && len(words) > 3 {
+		return keep(words[1], words[2], words[3:])
 	}
 	group, err := strconv.Atoi(words[0])
 	if err != nil {

@@ -20,7 +20,8 @@ const agent = `trap 'stop=1' INT; echo ready; until [ "$stop" ]; do sleep 0.02; 
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
-		"enter": func() { panic(Enter(os.Args[1:])) },
+		"enter":   func() { panic(Enter(os.Args[1:])) },
+		"relayed": relayed,
 		"supervise": func() {
 			status, err := Command{Path: "/bin/sh", Args: []string{"sh", "-c", agent}, Wrapper: os.Args[1:]}.Run(CatchForwarded())
 			if err != nil {
@@ -32,13 +33,17 @@ func TestMain(m *testing.M) {
 }
 
 func TestCommandKeepsTheTerminalThroughCtrlC(t *testing.T) {
-	t.Run("none", func(t *testing.T) { interruptAgent(t) })
+	withAndWithoutWrapper(t, interruptAgent)
+}
+
+func withAndWithoutWrapper(t *testing.T, test func(t *testing.T, wrapper ...string)) {
+	t.Run("none", func(t *testing.T) { test(t) })
 	t.Run("bwrap", func(t *testing.T) {
 		bwrap := testenv.Need(t, "bwrap")
 		if out, err := exec.Command(bwrap, "--dev-bind", "/", "/", "true").CombinedOutput(); err != nil {
 			t.Skipf("bubblewrap does not work here: %s", out)
 		}
-		interruptAgent(t, bwrap, "--dev-bind", "/", "/", "enter")
+		test(t, bwrap, "--dev-bind", "/", "/", "enter")
 	})
 }
 
