@@ -1,3 +1,7 @@
 package sshd
 
-var repoArea area
+var repoArea = area{
+	rows: []row{
+		{"repo.record", itsPerson, notFound, `{"snapshot":"$CONVERSED_LAUNCH","project":"lib","repo":"https://example.com/lib.git","branch":"mend/a"}`},
+	},
+}

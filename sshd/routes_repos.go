@@ -2,4 +2,6 @@ package sshd
 
 import "mend/internal/wire"
 
-func (s subsystem) repoRoutes() []wire.Route { return nil }
+func (s subsystem) repoRoutes() []wire.Route {
+	return []wire.Route{call(s, wire.RecordRepo, s.service.RecordRepo)}
+}

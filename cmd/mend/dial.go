@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -23,6 +25,14 @@ type route struct {
 	dialer *sshdial.Dialer
 }
 
+// requireSession is for the commands that only a supervisor answers.
+func requireSession(hint string) error {
+	if os.Getenv(settings.SupervisorEnv) == "" {
+		return model.Invalid.Errorf("this command works only inside a session").WithHint("%s", hint)
+	}
+	return nil
+}
+
 func (a *app) dial(ctx context.Context) (io.ReadWriteCloser, error) {
 	return a.dialWith(ctx, sshdial.WithholdAgent)
 }
@@ -31,9 +41,12 @@ func (a *app) dial(ctx context.Context) (io.ReadWriteCloser, error) {
 func (a *app) dialWith(ctx context.Context, access sshdial.AgentAccess) (io.ReadWriteCloser, error) {
 	if socket := os.Getenv(settings.SupervisorEnv); socket != "" {
 		conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
-		if err != nil {
+		if errors.Is(err, fs.ErrPermission) {
+			return nil, model.Forbidden.Errorf("this command's sandbox forbids connecting to the session's supervisor").
+				WithHint("ask to run this command outside the sandbox")
+		} else if err != nil {
 			return nil, model.Unavailable.Errorf("cannot reach this session's supervisor: %v", err).
-				WithHint("the agent's sandbox may forbid sockets; or, if the session has ended, unset %s", settings.SupervisorEnv)
+				WithHint("if a sandbox hides the socket, ask to run this command outside it; if the session has ended, unset %s", settings.SupervisorEnv)
 		}
 		return conn, nil
 	}

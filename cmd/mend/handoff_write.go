@@ -33,9 +33,8 @@ func (handoffWriteCmd) Help() string {
 }
 
 func (c handoffWriteCmd) Run(ctx context.Context, a *app) error {
-	socket := os.Getenv(settings.SupervisorEnv)
-	if socket == "" {
-		return model.Invalid.Errorf("this command works only inside a session").WithHint("mend handoff edit ID changes the handoff of one that has ended")
+	if err := requireSession("mend handoff edit ID changes the handoff of one that has ended"); err != nil {
+		return err
 	}
 	text := handoff.Under(handoff.Title, c.Title) + handoff.Under(handoff.Goal, c.Goal) + handoff.Under(handoff.Decisions, c.Decision...) +
 		handoff.Under(handoff.Commands, c.Check...) + handoff.Under(handoff.Questions, c.Question...) + handoff.Under(handoff.Next, c.Next)
@@ -55,7 +54,7 @@ func (c handoffWriteCmd) Run(ctx context.Context, a *app) error {
 		// The heading keeps what comes before the file's first from joining the last flag.
 		text += "## " + string(handoff.Other) + "\n" + string(markdown)
 	}
-	taken, err := sendNotes(ctx, a, socket, text)
+	taken, err := sendNotes(ctx, a, os.Getenv(settings.SupervisorEnv), text)
 	if err != nil {
 		return err
 	}

@@ -51,6 +51,8 @@ type cli struct {
 	Snapshot  snapshotCmd  `cmd:"" group:"Sessions" help:"Show, compare and export what past launches received."`
 	Handoff   handoffCmd   `cmd:"" group:"Sessions" help:"Turn the end of a session into context for the next."`
 	Slack     slackCmd     `cmd:"" group:"Sessions" help:"Start and resume sessions from Slack."`
+	Repo      repoCmd      `cmd:"" group:"Inside a session" help:"Work in other projects of the organization too."`
+	Service   serviceCmd   `cmd:"" group:"Inside a session" help:"Run servers that last as long as the session."`
 
 	Completion completionCmd `cmd:"" group:"Shell" help:"Print the script that completes commands in bash, zsh or fish."`
 }
@@ -113,6 +115,8 @@ func usageError(err error) error {
 	switch command := strings.Join(words, " "); {
 	case command == "session run --help" && strings.HasPrefix(err.Error(), "unknown flag"):
 		return model.Invalid.Errorf("%v", err).WithHint("the command's own flags go after --: mend session run PROJECT -- COMMAND")
+	case command == "service run --help" && strings.HasPrefix(err.Error(), "unknown flag"):
+		return model.Invalid.Errorf("%v", err).WithHint("the command's own flags go after --: mend service run --port N -- COMMAND")
 	case command == "git-access token --help" && strings.HasPrefix(err.Error(), "unexpected argument"):
 		// The argument is likely the token, which is not to be repeated.
 		return model.Invalid.Errorf("the token is read from stdin, and never from the command line").WithHint("mend git-access token HOST < FILE")

@@ -15,7 +15,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"mend": main})
+	testscript.Main(m, map[string]func(){"listen": listenMain, "mend": main})
 }
 
 // TestScript runs testdata/script/*.txtar. One script runs with -run TestScript/NAME.
@@ -34,6 +34,8 @@ func TestMain(m *testing.M) {
 //	git-sshd FILE.pub             run OpenSSH's sshd for that key; $UPSTREAM is USER@HOST:PORT
 //	agent FILE                    run an ssh-agent that holds that key, at $SSH_AUTH_SOCK
 //	tls-proxy                     relay https at $PROXY_URL to $HTTP_ADDR, with a certificate that the script trusts
+//	free-port VAR...              set each $VAR to a port on which nothing listens
+//	exec listen HOST:PORT         say so on stdout, and accept connections there until killed
 //	keygen FILE                   write a new SSH key to FILE and FILE.pub
 //	add-member NAME [FLAG...]     register an account whose key is $WORK/keys/NAME
 //	as NAME                       from here on, act with that key and a HOME of its own; "as ada" goes back
@@ -68,6 +70,7 @@ func TestScript(t *testing.T) {
 			"git-sshd":     positive(1, cmdGitSSHD),
 			"agent":        positive(1, cmdAgent),
 			"tls-proxy":    positive(0, cmdTLSProxy),
+			"free-port":    positive(1, cmdFreePort),
 			"keygen":       positive(1, cmdKeygen),
 			"add-member":   positive(1, cmdAddMember),
 			"as":           positive(1, cmdAs),

@@ -113,6 +113,10 @@ func (c *sessionShowCmd) Run(ctx context.Context, a *app) error {
 			rows = append(rows, []string{"Command", s.Program})
 		}
 		a.Table(nil, rows)
+		if len(s.Repos) > 0 {
+			a.Printf("")
+			printRepos(a, s.Repos)
+		}
 		for _, snapshot := range s.Snapshots {
 			a.Printf("")
 			printSnapshot(a, snapshot)

@@ -65,6 +65,13 @@ type HostKey struct {
 	OfferedFingerprint string
 }
 
+type HostPath struct {
+	ProjectID model.ProjectID
+	Name      model.Name
+	Dir       string
+	ReadOnly  bool
+}
+
 type Invite struct {
 	ID        model.InviteID
 	TokenHash TokenHash
@@ -85,16 +92,17 @@ type Item struct {
 }
 
 type Launch struct {
-	ID        model.SnapshotID
-	SessionID model.SessionID
-	Workspace Workspace
-	Note      string
-	ExitCode  *int
-	CreatedAt time.Time
-	SealedAt  *time.Time
-	EndedAt   *time.Time
-	Resumes   model.SnapshotID
-	Program   string
+	ID         model.SnapshotID
+	SessionID  model.SessionID
+	Workspace  Workspace
+	Note       string
+	ExitCode   *int
+	CreatedAt  time.Time
+	SealedAt   *time.Time
+	EndedAt    *time.Time
+	Resumes    model.SnapshotID
+	Program    string
+	HostMounts HostMounts
 }
 
 type LaunchSetting struct {
@@ -188,6 +196,15 @@ type Session struct {
 	AskedPack    string
 	AskedNoPack  bool
 	AskedHandoff string
+}
+
+type SessionRepo struct {
+	SessionID model.SessionID
+	Name      model.Name
+	Repo      model.RepoURL
+	Branch    model.Line
+	Head      model.Line
+	AddedAt   time.Time
 }
 
 type Setting struct {

@@ -45,6 +45,7 @@ sql:
           - { column: "*.launch_id", go_type: mend/internal/model.SnapshotID }
           - { column: "launches.resumes", go_type: mend/internal/model.SnapshotID }
           - { column: "launches.workspace", go_type: { type: Workspace } }
+          - { column: "launches.host_mounts", go_type: { type: HostMounts } }
           - { column: "launches.exit_code", go_type: { type: int, pointer: true } }
           - { column: "launch_sources.archive_key", go_type: mend/internal/model.ArchiveKey }
           - { column: "launch_sources.revision", go_type: { type: Revision } }
@@ -68,3 +69,6 @@ sql:
           - { column: "*settings.kind", go_type: mend/internal/model.SettingKind }
           - { column: "*settings.label", go_type: mend/internal/model.SettingName }
           - { column: "seen_variables.label", go_type: mend/internal/model.SettingName }
+          - { column: "session_repos.repo", go_type: mend/internal/model.RepoURL }
+          - { column: "session_repos.branch", go_type: mend/internal/model.Line }
+          - { column: "session_repos.head", go_type: mend/internal/model.Line }

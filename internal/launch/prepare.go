@@ -42,6 +42,9 @@ func (l *launch) prepare(ctx context.Context, place workspace.Place) (command su
 	for _, warning := range RepeatWarnings(l.plan, state) {
 		l.console.Warn(warning)
 	}
+	if err := l.restoreRepos(ctx); err != nil {
+		return command, err
+	}
 	l.note.Previous = l.previous
 	if err := l.prepareHarnesses(); err != nil {
 		return command, err
@@ -56,6 +59,9 @@ func (l *launch) prepare(ctx context.Context, place workspace.Place) (command su
 		return command, err
 	}
 	if command, err = l.command(); err != nil {
+		return command, err
+	}
+	if command.Env, err = l.offerSelf(command.Env); err != nil {
 		return command, err
 	}
 	return command, l.seal(ctx, state)
@@ -92,7 +98,7 @@ func (l *launch) fill(ctx context.Context) (state model.Worktree, err error) {
 	group.Go(func() error { return l.deliverAll(ctx, made) })
 	group.Go(func() (err error) {
 		if l.makesWorktree {
-			if err := create(ctx, l.space.Worktree, l.plan.Repo, "mend/"+string(l.plan.Session)); err != nil {
+			if err := create(ctx, l.space.Worktree, l.plan.Repo, worktree.Branch(l.plan.Session)); err != nil {
 				return err
 			}
 		}
@@ -117,6 +123,10 @@ func (l *launch) prepareHarnesses() error {
 	var dirs []string
 	for _, source := range l.note.Arrived {
 		dirs = append(dirs, source.Path)
+	}
+	// Allowed before any project is added, because Claude Code may not read its settings again.
+	if slices.Contains(l.space.Made, model.ReposDir) {
+		dirs = append(dirs, l.seen(model.ReposDir))
 	}
 	if err := home.Allow(dirs); err != nil {
 		problems = append(problems, err)

@@ -5,9 +5,12 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
+	"slices"
 	"sync/atomic"
 	"time"
 
+	"mend/internal/background"
 	"mend/internal/client"
 	"mend/internal/model"
 	"mend/internal/supervisor"
@@ -35,9 +38,13 @@ func (l *launch) supervise(ctx context.Context, command supervisor.Command, sign
 			supervisor.Attach(running, l.server, l.plan.Snapshot)
 		}
 	}()
-	go l.socket.Serve(running, l.server, wire.HandoffNotes.Handle(witness.takeNotes))
+	added := l.repoSet(l.note.Repos)
+	services := &background.Set{Keeper: func() (*exec.Cmd, error) { return l.keeper(command.Env) }}
+	go l.socket.Serve(running, l.server, slices.Concat(added.Routes(), services.Routes(), []wire.Route{wire.HandoffNotes.Handle(witness.takeNotes)})...)
 	status, err := command.Run(signals)
 	stop()
+	services.Close(l.tellOfService)
+	added.Close()
 	if err != nil {
 		status = Status(err)
 	}

@@ -31,6 +31,8 @@ type Session struct {
 	ExitCode *int `json:"exit_code,omitempty"`
 	// Removed reports that its person has deleted the workspace. The snapshots stay.
 	Removed bool `json:"removed"`
+	// Repos are the projects that were added while it ran, by name. Lists of sessions leave them out.
+	Repos []AddedRepo `json:"repos,omitempty"`
 	// Snapshots are oldest first. Lists of sessions leave them out.
 	Snapshots []Snapshot `json:"snapshots,omitempty"`
 }

@@ -20,6 +20,8 @@ type Note struct {
 	// Items are those of the pack that arrived.
 	Items   []model.PackedItem
 	LeftOut []model.LeftOut
+	// Repos are the projects that the session has added so far.
+	Repos []model.AddedRepo `json:"-"`
 	// Previous is set if the session is resumed.
 	Previous *model.Process
 }
@@ -36,6 +38,8 @@ func (n Note) Text() string {
 		fmt.Fprintf(&text, "\nYou are continuing the work of an earlier session. Read its handoff first: %s.\n", literal(handoff))
 	}
 	n.writeSources(&text)
+	n.writeRepos(&text)
+	text.WriteString(commands)
 	text.WriteString("\nBefore you finish, you can fill in this session's handoff for whoever continues: run `mend handoff write` " +
 		"with Markdown on stdin, under any of the headings Goal, Decisions, Open questions and Next step.\n")
 	return text.String()

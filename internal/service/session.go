@@ -80,13 +80,16 @@ func findSessionIn(ctx context.Context, q *db.Queries, who Actor, id model.Sessi
 	return only(rows, err, "session", id)
 }
 
-// ShowSession returns a session with its snapshots.
+// ShowSession returns a session with its snapshots and added repositories.
 func (s *Service) ShowSession(ctx context.Context, who Actor, req wire.SessionRef) (model.Session, error) {
 	row, err := s.findSession(ctx, who, req.Session)
 	if err != nil {
 		return model.Session{}, err
 	}
 	out := s.session(who, row)
+	if out.Repos, err = s.addedRepos(ctx, row.Session.ID); err != nil {
+		return out, err
+	}
 	launches, err := s.db.SessionLaunches(ctx, row.Session.ID)
 	if err == nil {
 		out.Snapshots, err = each(launches, func(launch db.Launch) (model.Snapshot, error) {

@@ -71,7 +71,7 @@ func (r Record) send(ctx context.Context, server *client.Client) (err error) {
 	op := wire.Op[json.RawMessage, json.RawMessage]{Name: r.Op}
 	var reply json.RawMessage
 	if len(r.Content) == 0 {
-		reply, err = callTwice(ctx, server, op, r.Body)
+		reply, err = CallTwice(ctx, server, op, r.Body)
 	} else if reply, err = client.Send(ctx, server, op, r.Body, r.Content); errors.Is(err, wire.ErrCut) {
 		reply, err = client.Send(ctx, server, op, r.Body, r.Content)
 	}
@@ -90,8 +90,8 @@ func (r Record) settle(reply json.RawMessage, refusal error) {
 	}
 }
 
-// callTwice tries a new stream after one that was cut, which may have died long ago, with a server that is back.
-func callTwice[Req, Reply any](ctx context.Context, server *client.Client, op wire.Op[Req, Reply], req Req) (Reply, error) {
+// CallTwice is client.Call, but tries a new stream after one that was cut, which may have died long ago, with a server that is back.
+func CallTwice[Req, Reply any](ctx context.Context, server *client.Client, op wire.Op[Req, Reply], req Req) (Reply, error) {
 	reply, err := client.Call(ctx, server, op, req)
 	if errors.Is(err, wire.ErrCut) {
 		return client.Call(ctx, server, op, req)
@@ -172,7 +172,7 @@ func (o Outbox) Flush(ctx context.Context, server *client.Client) error {
 		err, asked := blocked[record.Launch]
 		if !asked {
 			// The login may have changed, and a server that does not know the launch is not to see its records.
-			_, err = callTwice(ctx, server, wire.ShowSnapshot, wire.SnapshotRef{Snapshot: cmp.Or(record.Follows, record.Launch)})
+			_, err = CallTwice(ctx, server, wire.ShowSnapshot, wire.SnapshotRef{Snapshot: cmp.Or(record.Follows, record.Launch)})
 			blocked[record.Launch] = err
 		}
 		if err == nil {

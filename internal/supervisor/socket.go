@@ -84,7 +84,7 @@ func relay[Req, Reply any](server *client.Client, op wire.Op[Req, Reply]) wire.R
 	return op.Handle(func(ctx context.Context, req Req) (Reply, error) {
 		ctx, cancel := context.WithTimeoutCause(ctx, relayTimeout, errNoAnswer)
 		defer cancel()
-		return callTwice(ctx, server, op, req)
+		return CallTwice(ctx, server, op, req)
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"mend/internal/disk"
+	"mend/internal/model"
 	"mend/internal/worktree"
 )
 
@@ -26,6 +27,7 @@ func (w *Workspace) Unsaved(ctx context.Context) (work []string) {
 	if info, err := os.Lstat(w.Path(RepoDir)); err == nil && info.IsDir() && slices.Contains(w.Made, RepoDir) {
 		work = worktree.Unpushed(ctx, w.Path(RepoDir))
 	}
+	work = append(work, w.unsavedInRepos(ctx)...)
 	if entries, _ := os.ReadDir(w.Path(asideDir)); len(entries) > 0 && slices.Contains(w.Made, asideDir) {
 		work = append(work, "the changed copies in "+asideDir)
 	}
@@ -39,6 +41,24 @@ func (w *Workspace) Unsaved(ctx context.Context) (work []string) {
 			case stamp != "" && !stamp.Matches(w.Path(path)):
 				work = append(work, "changes in "+path)
 			}
+		}
+	}
+	return work
+}
+
+func (w *Workspace) unsavedInRepos(ctx context.Context) (work []string) {
+	if !slices.Contains(w.Made, model.ReposDir) {
+		return nil
+	}
+	entries, _ := os.ReadDir(w.Path(model.ReposDir)) // it may have been deleted
+	for _, entry := range entries {
+		path := filepath.Join(model.ReposDir, entry.Name())
+		if !slices.ContainsFunc(w.Repos, func(r model.AddedRepo) bool { return string(r.Project) == entry.Name() }) {
+			work = append(work, "the session's own "+path)
+			continue
+		}
+		for _, each := range worktree.Unpushed(ctx, w.Path(path)) {
+			work = append(work, each+" in "+path)
 		}
 	}
 	return work

@@ -60,6 +60,8 @@ type record struct {
 	Sources map[string]disk.Stamp `json:"sources"`
 	// Mounted are the directories that the command sees in place of some of the Sources.
 	Mounted map[string]string `json:"mounted,omitempty"`
+	// Repos are the projects that were added to the session.
+	Repos []model.AddedRepo `json:"repos,omitempty"`
 	// Launched is nil until a launch is sealed with these Sources.
 	Launched *Launched `json:"launched,omitempty"`
 	// Last is the latest command that ran here.

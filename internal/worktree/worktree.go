@@ -44,6 +44,9 @@ func Find(ctx context.Context, dir string, repo model.RepoURL) string {
 	return ""
 }
 
+// Same reports whether two addresses are of one repository.
+func Same(a, b model.RepoURL) bool { return identity(string(a)) == identity(string(b)) }
+
 // identity is the same for the HTTPS, SSH and scp-style addresses of one repository.
 func identity(address string) string {
 	host, path := "", address
@@ -61,6 +64,9 @@ func identity(address string) string {
 	}
 	return strings.ToLower(host) + ":" + strings.TrimSuffix(strings.Trim(path, "/"), ".git")
 }
+
+// Branch names the branch of a clone that Mend makes for a session.
+func Branch(session model.SessionID) string { return "mend/" + string(session) }
 
 // Create makes dir a clone of repo, or an empty repository if there is none, on a new branch.
 func Create(ctx context.Context, dir string, repo model.RepoURL, branch string) error {
@@ -81,6 +87,11 @@ func Recreate(ctx context.Context, dir string, repo model.RepoURL, branch string
 	if err := Create(ctx, dir, repo, branch); err != nil {
 		return err
 	}
+	return takeUp(ctx, git, dir, branch)
+}
+
+// takeUp moves a new branch to where it was pushed, if it was.
+func takeUp(ctx context.Context, git func(context.Context, string, ...string) (string, error), dir, branch string) error {
 	pushed, err := git(ctx, dir, "for-each-ref", "--count=1", "--format=%(refname)", "refs/remotes/*/"+branch)
 	if err == nil && pushed != "" {
 		_, err = git(ctx, dir, "checkout", "--quiet", "--track", "-B", branch, pushed)
@@ -135,6 +146,10 @@ func Open(dir string) (string, error) {
 var RepositoryVariables = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"}
 
 func git(ctx context.Context, dir string, args ...string) (string, error) {
+	return output(gitCommand(ctx, dir, args...))
+}
+
+func gitCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir = dir
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(setting string) bool {
@@ -144,6 +159,10 @@ func git(ctx context.Context, dir string, args ...string) (string, error) {
 	// Asked this way, git stops its helpers and clears up. An SSH master may keep the pipes open after it.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = time.Second
+	return cmd
+}
+
+func output(cmd *exec.Cmd) (string, error) {
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()

@@ -1,0 +1,32 @@
+package main
+
+import (
+	"fmt"
+	"log"
+	"net"
+	"os"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func cmdFreePort(ts *testscript.TestScript, variables []string) {
+	for _, variable := range variables {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		ts.Check(err)
+		defer listener.Close()
+		_, port, _ := net.SplitHostPort(listener.Addr().String()) // it has one
+		ts.Setenv(variable, port)
+	}
+}
+
+func listenMain() {
+	fmt.Println("listening at", os.Args[1])
+	listener, err := net.Listen("tcp", os.Args[1])
+	for err == nil {
+		var conn net.Conn
+		if conn, err = listener.Accept(); err == nil {
+			err = conn.Close()
+		}
+	}
+	log.Fatal(err)
+}
