@@ -23,8 +23,9 @@ type Resume struct {
 	Request
 	Session model.SessionID
 	Fresh   bool
-	// DefaultMounts are for a new workspace.
+	// DefaultMounts and DefaultClone are for a new workspace.
 	DefaultMounts model.MountMode
+	DefaultClone  bool
 }
 
 // resumption is what a launch has that is not its session's first.
@@ -141,6 +142,7 @@ func (l *launch) settle(req Resume) (place workspace.Place, err error) {
 				WithHint("put it back, or get a new workspace by resuming after mend session rm %s --keep-conversation", l.space.Session)
 		}
 	}
+	l.Clone = l.Clone || req.DefaultClone
 	return l.check(l.Request)
 }
 

@@ -28,6 +28,8 @@ type Request struct {
 	Home           model.HomeMode
 	// Enter are the arguments with which this program calls supervisor.Enter.
 	Enter []string
+	// Ready, if set, is the last step before the command. Its error stops the launch.
+	Ready func(Ready) error
 }
 
 // A launch is one request on its way to a running command.
@@ -95,6 +97,9 @@ func (l *launch) start(ctx context.Context, place workspace.Place) (int, error) 
 	// A signal that comes too late to stop the preparation waits for the command.
 	preparing, signals := untilSignal(ctx), supervisor.CatchForwarded()
 	command, err := l.prepare(preparing, place)
+	if err == nil && preparing.Err() == nil && l.Ready != nil {
+		err = l.Ready(Ready{l})
+	}
 	if preparing.Err() != nil {
 		err = context.Cause(preparing)
 	}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package slackbridge
+
+func shield() error { return nil }
