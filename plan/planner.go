@@ -76,7 +76,7 @@ func (p *Planner) Plan(ctx context.Context, choices []Choice, link func(model.Ar
 	archives := make([]Archive, len(choices))
 	var group errgroup.Group
 	for i := range choices {
-		if choice := &choices[i]; choice.LeftOut == "" {
+		if choice := &choices[i]; choice.LeftOut == "" && !choice.Revision.Live {
 			group.Go(func() (err error) {
 				archives[i], err = p.archive(ctx, choice.Content)
 				choice.LeftOut, err = reasonToLeaveOut(archives[i].TooLarge, err)
@@ -98,7 +98,9 @@ func (p *Planner) Plan(ctx context.Context, choices []Choice, link func(model.Ar
 			Revision: choice.Revision, Key: choice.Key, SHA256: a.SHA256, Bytes: a.Bytes, Files: a.Files, UnpackedBytes: a.Unpacked,
 			Items: choice.Items,
 		})
-		plan.GetURLs[choice.Key] = link(choice.Key)
+		if !choice.Revision.Live {
+			plan.GetURLs[choice.Key] = link(choice.Key)
+		}
 	}
 	return plan, nil
 }

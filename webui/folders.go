@@ -24,6 +24,14 @@ type folderRow struct {
 	Listing *model.Listing
 }
 
+// folderRoom is about how large a folder can be and still reach sessions.
+func folderRoom(v *visit) model.Size {
+	if v.colocated() {
+		return model.MaxFolderSize
+	}
+	return model.MaxArchiveSize
+}
+
 func openRow(name model.Name) string {
 	return foldersPath + "?open=" + string(name)
 }
@@ -53,7 +61,10 @@ func (d *door) fillRow(v *visit, row *folderRow) error {
 		return err
 	}
 	defer content.Close()
-	if row.TooLarge, err = content.TooLarge(v.ctx()); err != nil || v.query("open") != string(row.Name) {
+	if !v.colocated() {
+		row.TooLarge, err = content.TooLarge(v.ctx())
+	}
+	if err != nil || v.query("open") != string(row.Name) {
 		return err
 	}
 	listing, err := d.service.ListFiles(v.ctx(), v.who, wire.SourcePath{SourceRef: row.Ref()})

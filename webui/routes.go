@@ -31,7 +31,8 @@ type route struct {
 }
 
 func (d *door) routes() []route {
-	return slices.Concat(d.coreRoutes(), d.packRoutes(), d.handoffRoutes(), d.inquiryRoutes(), d.inputRoutes(), d.secretRoutes(), d.memoryRoutes())
+	return slices.Concat(d.coreRoutes(), d.packRoutes(), d.handoffRoutes(), d.inquiryRoutes(), d.inputRoutes(), d.secretRoutes(), d.memoryRoutes(),
+		d.hostPathRoutes())
 }
 
 func (d *door) coreRoutes() []route {

@@ -164,7 +164,7 @@ func (c projectShowCmd) Run(ctx context.Context, a *app) error {
 			if mount.LeftOut != "" {
 				access = "left out"
 			}
-			rows = append(rows, []string{mount.Path, string(mount.Kind) + " " + string(mount.Source), access})
+			rows = append(rows, []string{mount.Path, string(mount.Kind) + " " + cmp.Or(mount.Dir, string(mount.Source)), access})
 		}
 		a.Printf("")
 		a.Table([]string{"PATH", "SOURCE", "ACCESS"}, rows)
@@ -194,11 +194,12 @@ func warnOfLeftOutMounts(a *app, mounts ...model.Mount) {
 type sourceFlags struct {
 	Folder    []model.Name `sep:"none" placeholder:"NAME" help:"A folder."`
 	Reference []model.Name `sep:"none" placeholder:"NAME" help:"A reference repository."`
+	HostPath  []string     `sep:"none" placeholder:"DIR" help:"A directory of the server's machine, by its absolute path. Only for the operator of a server with one organization."`
 }
 
 func (f sourceFlags) Validate() error {
-	if len(f.Folder)+len(f.Reference) != 1 {
-		return model.Invalid.Errorf("give one --folder or one --reference")
+	if len(f.Folder)+len(f.Reference)+len(f.HostPath) != 1 {
+		return model.Invalid.Errorf("give one --folder or one --reference; an operator can give one --host-path instead")
 	}
 	return nil
 }
@@ -214,11 +215,11 @@ type projectSelectCmd struct {
 	projectArg
 	sourceFlags
 	As    model.Name `placeholder:"MOUNT" help:"The name of its directory in a workspace, if not its own."`
-	Write bool       `help:"Let sessions write to their copy of a folder. What they write stays in their workspace."`
+	Write bool       `help:"Let sessions write: to their own copy of a folder or, in colocated mode, to the folder or host path itself."`
 }
 
 func (c projectSelectCmd) Run(ctx context.Context, a *app) error {
-	mount, err := client.Call(ctx, a.client(), wire.Select, wire.Selection{Project: c.Project, Source: c.ref(), As: c.As, Write: c.Write})
+	mount, err := c.send(ctx, a.client())
 	if err != nil {
 		return err
 	}
@@ -228,15 +229,26 @@ func (c projectSelectCmd) Run(ctx context.Context, a *app) error {
 	})
 }
 
+func (c projectSelectCmd) send(ctx context.Context, server *client.Client) (model.Mount, error) {
+	if len(c.HostPath) > 0 {
+		return client.Call(ctx, server, wire.AddHostPath, wire.HostPath{Project: c.Project, Path: c.HostPath[0], As: c.As, Write: c.Write})
+	}
+	return client.Call(ctx, server, wire.Select, wire.Selection{Project: c.Project, Source: c.ref(), As: c.As, Write: c.Write})
+}
+
 type projectDeselectCmd struct {
 	projectArg
 	sourceFlags
 }
 
 func (c projectDeselectCmd) Run(ctx context.Context, a *app) error {
-	return report(ctx, a, wire.Deselect, wire.Selection{Project: c.Project, Source: c.ref()}, func(model.Mount) {
-		a.Printf("Deselected %s for the next sessions of %s.", c.ref(), c.Project)
-	})
+	say := func(mount model.Mount) {
+		a.Printf("Deselected %s for the next sessions of %s.", mountSource(mount), c.Project)
+	}
+	if len(c.HostPath) > 0 {
+		return report(ctx, a, wire.RemoveHostPath, wire.HostPath{Project: c.Project, Path: c.HostPath[0]}, say)
+	}
+	return report(ctx, a, wire.Deselect, wire.Selection{Project: c.Project, Source: c.ref()}, say)
 }
 
 type projectRmCmd struct {

@@ -19,6 +19,7 @@ import (
 	"mend/internal/model"
 	"mend/internal/netguard"
 	"mend/internal/service"
+	"mend/internal/settings"
 	"mend/internal/sshkey"
 	"mend/internal/ui"
 	"mend/sshd"
@@ -38,8 +39,12 @@ type serveCmd struct {
 	Tenancy      model.Tenancy      `env:"MEND_TENANCY" enum:"single,multi" default:"single" help:"Hold one organization (single) or several (multi)."`
 	ArchiveCache cacheSize          `default:"4GiB" placeholder:"SIZE" help:"Keep at most this much of built archives (${default})."`
 	AllowedHosts netguard.AllowList `name:"source-allowed-hosts" env:"MEND_SOURCE_ALLOWED_HOSTS" placeholder:"HOST,..." help:"Private hosts or CIDR ranges that every owner may fetch from."`
+	SessionStore model.SessionStore `env:"MEND_SESSION_STORE" enum:"captured,colocated" default:"captured" help:"Give sessions copies (captured), or mount shared checkouts on this machine (colocated, deprecated)."`
+	Checkouts    string             `env:"MEND_CHECKOUTS" placeholder:"DIR" help:"Where colocated mode keeps its checkouts: by default beside the data directory."`
 	firstStart
 }
+
+func (c *serveCmd) Validate() error { return c.SessionStore.Check(c.Tenancy) }
 
 func (c *serveCmd) Run(ctx context.Context, a *app) (err error) {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM)
@@ -50,6 +55,11 @@ func (c *serveCmd) Run(ctx context.Context, a *app) (err error) {
 	data, err := c.dir()
 	if err != nil {
 		return err
+	}
+	if c.Checkouts != "" {
+		if c.Checkouts, err = settings.AbsPath(c.Checkouts); err != nil {
+			return err
+		}
 	}
 	unlock, err := data.Lock()
 	if errors.Is(err, datadir.ErrInUse) {
@@ -85,6 +95,7 @@ func (c *serveCmd) Run(ctx context.Context, a *app) (err error) {
 	svc, err := service.Open(ctx, service.Config{
 		Data: data, Log: log, Tenancy: c.Tenancy, ArchiveCache: model.Size(c.ArchiveCache), AllowedHosts: c.AllowedHosts,
 		PublicURL: c.PublicURL.or(httpListener), PublicSSH: c.PublicSSH.or(sshListener), HostKey: fingerprint, Observer: numbers.Observe,
+		SessionStore: c.SessionStore, Checkouts: c.Checkouts,
 	})
 	if err != nil {
 		return err

@@ -68,6 +68,8 @@ func (c snapshotExportCmd) Run(ctx context.Context, a *app) error {
 		ref := source.Ref()
 		if source.Private && source.Delivered() {
 			a.Infof("the export is without the %s of %s, which only they can read", source.Kind.Label(), snapshot.Account)
+		} else if source.Kind == model.HostPath {
+			a.Infof("the export is without the host path at %s, whose files no snapshot holds", source.Path)
 		} else if source.Kind.Scoped() && source.Reason != "" {
 			a.Infof("the launch did not receive the %s: %s", source.Kind.Label(), source.Reason)
 		} else if source.Reason != "" {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -37,7 +38,10 @@ func printSnapshot(a *app, snapshot model.Snapshot) {
 		if source.Kind.Scoped() {
 			access = "a copy"
 		}
-		if source.Private {
+		access = cmp.Or(source.LiveStanding(), access)
+		if source.Kind == model.HostPath {
+			commit = cmp.Or(source.Dir, blankCell)
+		} else if source.Private {
 			commit = "private"
 		} else if source.Upstream != nil {
 			commit = source.Upstream.Version() + " upstream"

@@ -26,6 +26,13 @@ func (d Dir) Store() string { return filepath.Join(string(d), "store") }
 // Archives returns the directory of the archive cache.
 func (d Dir) Archives() string { return filepath.Join(string(d), "archives") }
 
+// CheckoutRecords returns the directory that says where the checkouts are, and what they held. A backup goes without
+// it, so that a restored copy never touches the checkouts of its original.
+func (d Dir) CheckoutRecords() string { return filepath.Join(string(d), "checkout-records") }
+
+// DefaultCheckouts returns a directory beside d, which can be opened to users who must stay out of d.
+func (d Dir) DefaultCheckouts() string { return filepath.Clean(string(d)) + "-checkouts" }
+
 // Keys returns the directory of the server's own keys.
 func (d Dir) Keys() string { return filepath.Join(string(d), "keys") }
 

@@ -20,7 +20,7 @@ func (q *Queries) EndLaunch(ctx context.Context, exitCode *int, endedAt *time.Ti
 }
 
 const findLaunches = `-- name: FindLaunches :many
-SELECT launches.id, launches.session_id, launches.workspace, launches.note, launches.exit_code, launches.created_at, launches.sealed_at, launches.ended_at, launches.resumes, launches.program, sessions.id, sessions.org_id, sessions.project_id, sessions.account_id, sessions.command, sessions.removed, sessions.created_at, sessions.asked_pack, sessions.asked_no_pack, sessions.asked_handoff, projects.name AS project, accounts.name AS account
+SELECT launches.id, launches.session_id, launches.workspace, launches.note, launches.exit_code, launches.created_at, launches.sealed_at, launches.ended_at, launches.resumes, launches.program, launches.host_mounts, sessions.id, sessions.org_id, sessions.project_id, sessions.account_id, sessions.command, sessions.removed, sessions.created_at, sessions.asked_pack, sessions.asked_no_pack, sessions.asked_handoff, projects.name AS project, accounts.name AS account
 FROM launches
 CROSS JOIN sessions
 JOIN projects ON projects.id = sessions.project_id
@@ -56,6 +56,7 @@ func (q *Queries) FindLaunches(ctx context.Context, orgID model.OrgID, iDFrom mo
 			&i.Launch.EndedAt,
 			&i.Launch.Resumes,
 			&i.Launch.Program,
+			&i.Launch.HostMounts,
 			&i.Session.ID,
 			&i.Session.OrgID,
 			&i.Session.ProjectID,
@@ -402,7 +403,7 @@ func (q *Queries) SealLaunch(ctx context.Context, arg SealLaunchParams) error {
 }
 
 const sessionLaunches = `-- name: SessionLaunches :many
-SELECT id, session_id, workspace, note, exit_code, created_at, sealed_at, ended_at, resumes, program FROM launches WHERE session_id = ? ORDER BY created_at
+SELECT id, session_id, workspace, note, exit_code, created_at, sealed_at, ended_at, resumes, program, host_mounts FROM launches WHERE session_id = ? ORDER BY created_at
 `
 
 func (q *Queries) SessionLaunches(ctx context.Context, sessionID model.SessionID) ([]Launch, error) {
@@ -425,6 +426,7 @@ func (q *Queries) SessionLaunches(ctx context.Context, sessionID model.SessionID
 			&i.EndedAt,
 			&i.Resumes,
 			&i.Program,
+			&i.HostMounts,
 		); err != nil {
 			return nil, err
 		}

@@ -50,9 +50,15 @@ type Source struct {
 // Verify compares the directory with what the snapshot's launch received.
 func (v Verifier) Verify(ctx context.Context, snapshot model.Snapshot) (Report, error) {
 	report := Report{Snapshot: snapshot.ID, Dir: v.Dir, Sources: []Source{}}
+	var unchecked []Source
 	for _, source := range snapshot.Sources {
 		// A scoped source is used as a copy in a home, which is the session's to change.
 		if !source.Delivered() || source.Kind.Scoped() {
+			continue
+		}
+		// No snapshot says what a host path held.
+		if !source.HasContent() {
+			unchecked = append(unchecked, Source{Path: source.Kind.Policy().Landing(source.Name)})
 			continue
 		}
 		checked, err := v.check(ctx, source)
@@ -61,7 +67,7 @@ func (v Verifier) Verify(ctx context.Context, snapshot model.Snapshot) (Report, 
 		}
 		report.Sources = append(report.Sources, checked)
 	}
-	strays, err := v.strays(report.Sources)
+	strays, err := v.strays(append(unchecked, report.Sources...))
 	report.Sources = append(report.Sources, strays...)
 	report.Drifted = slices.ContainsFunc(report.Sources, func(s Source) bool { return s.Status != model.Unchanged })
 	return report, err

@@ -105,6 +105,9 @@ func (l *launch) deliver(ctx context.Context, source model.PlanSource) (string, 
 	if err != nil {
 		return "", err
 	}
+	if source.Live {
+		return path, l.mountLive(source.Revision, path)
+	}
 	policy := source.Kind.Policy()
 	if policy.Place != "" {
 		if err := l.space.Claim(path); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"mend/internal/disk"
 	"mend/internal/model"
@@ -13,6 +14,30 @@ import (
 
 // chooseMounts settles l.Mounts and l.view.
 func (l *launch) chooseMounts(ctx context.Context) (err error) {
+	at := l.plan.Colocated
+	if at == nil {
+		return l.chooseView(ctx)
+	}
+	// A kept workspace has been on that machine all along.
+	if !l.kept {
+		err = requireServersMachine(*at)
+	}
+	if err == nil && l.Mounts == model.MountsNone {
+		err = errLiveNeedsMounts("mounts are set to none")
+	}
+	if err == nil {
+		err = l.chooseView(ctx)
+	}
+	if err != nil {
+		l.withdraw(ctx)
+		return err
+	}
+	// Otherwise every folder could be written by its real path.
+	l.view.Hidden = append(slices.Clone(l.view.Hidden), at.Dir)
+	return nil
+}
+
+func (l *launch) chooseView(ctx context.Context) (err error) {
 	if l.Mounts == model.MountsNone {
 		return nil
 	}
@@ -31,6 +56,8 @@ func (l *launch) chooseMounts(ctx context.Context) (err error) {
 		l.Mounts, l.view = model.MountsBwrap, view
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
+	case l.plan.Colocated != nil:
+		return errLiveNeedsMounts(err.Error())
 	case l.kept:
 		return model.Unavailable.Errorf("cannot mount the workspace: %v", err).WithHint("add --fresh --mounts none, which copies today's sources instead")
 	case l.Mounts == model.MountsBwrap:

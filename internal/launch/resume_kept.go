@@ -63,7 +63,10 @@ func (l *launch) reopenKept(ctx context.Context) error {
 	}
 	resumed, err := client.Call(ctx, l.server, wire.ResumeLaunch, req)
 	l.previous, l.state, l.opened = resumed.Previous, resumed.State, err == nil
-	return err
+	if err != nil {
+		return err
+	}
+	return l.remount(resumed.Plan)
 }
 
 // regain makes sure of a source that had arrived. One that is gone, or was altered in the cache, is fetched as it was.
@@ -75,6 +78,11 @@ func (l *launch) regain(ctx context.Context, source model.PlanSource) error {
 	path, err := workspace.SourcePath(source.Revision)
 	if err != nil {
 		return err
+	}
+	if source.Live && l.offline {
+		return l.remountOffline(source.Revision, path)
+	} else if source.Live {
+		return nil // the server's answer says how it stands now
 	}
 	tree, mounted := l.space.Mounted[path]
 	if _, err := os.Lstat(l.space.Path(path)); err == nil && (!mounted || tree == l.space.Path(path) || l.cache.Intact(tree)) {

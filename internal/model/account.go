@@ -37,6 +37,8 @@ const (
 	DoorWeb Door = "web"
 	// DoorAdmin is the server's own machine: first start, recovery and admin commands.
 	DoorAdmin Door = "admin"
+	// DoorSession is a checkout, in which colocated sessions write.
+	DoorSession Door = "session"
 )
 
 // Action names a kind of change in the audit log, as noun.verb.

@@ -114,6 +114,9 @@ func (k Kind) Policy() Policy {
 			return p
 		}
 	}
+	if k == HostPath {
+		return Policy{Kind: HostPath, Plural: "host paths", Dir: Folder.Policy().Dir}
+	}
 	return Policy{}
 }
 
@@ -163,6 +166,9 @@ const (
 	SkipEmptyDir    SkipReason = "empty_directory"
 	SkipUnsafeName  SkipReason = "unsafe_name"
 	SkipForeign     SkipReason = "foreign"
+	// These two are of a checkout. They fail a push.
+	SkipUnreadable SkipReason = "unreadable"
+	SkipOverLimit  SkipReason = "over_limit"
 )
 
 // Describe counts n things that were skipped for reason r under policy p: "2 files over 1 MiB".

@@ -12,6 +12,8 @@ type Site struct {
 	SSH     string  `json:"ssh"`
 	HostKey string  `json:"host_key"`
 	Tenancy Tenancy `json:"tenancy"`
+
+	SessionStore SessionStore `json:"session_store"`
 }
 
 // A Link lets whoever holds it in, once.

@@ -13,6 +13,8 @@ type Plan struct {
 	LeftOut  []LeftOut             `json:"left_out"`
 	// Repeats is set if the sources are those of an earlier launch.
 	Repeats *Repeat `json:"repeats,omitempty"`
+	// Colocated is set if the launch must be on the server's machine, with mounts.
+	Colocated *Colocation `json:"colocated,omitempty"`
 }
 
 // A Repeat is the launch that a plan is made from. Its worktree, if it had one, is not part of the plan.
@@ -37,6 +39,9 @@ type Revision struct {
 	// Version is set for a pack, whose Tree is its items and their index, and not that of its Commit. A launch
 	// with a handoff and no pack gets such a tree too, without a Source.
 	Version int `json:"version,omitempty"`
+	// Live is set if Dir, on the server's machine, is mounted in place of a copy. It goes on changing after Commit.
+	Live bool   `json:"live,omitempty"`
+	Dir  string `json:"dir,omitempty"`
 }
 
 // Ref returns what a person knows r as. A handoff that came without a pack is no pack to them.
@@ -47,7 +52,7 @@ func (r Revision) Ref() SourceRef {
 	return SourceRef{Kind: r.Kind, Name: r.Name}
 }
 
-// A PlanSource is one archive of a plan: a gzipped tar with the tree at its root.
+// A PlanSource is one archive of a plan: a gzipped tar with the tree at its root. A live one has no archive.
 type PlanSource struct {
 	Revision
 	Key ArchiveKey `json:"key"`

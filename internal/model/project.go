@@ -19,13 +19,15 @@ type Project struct {
 	MayChange bool `json:"may_change"`
 }
 
-// A Mount is one source that a project selects.
+// A Mount is one source that a project selects, or one of its host paths.
 type Mount struct {
 	Name     Name   `json:"name"`
 	Kind     Kind   `json:"kind"`
 	Source   Name   `json:"source"`
 	Path     string `json:"path"`
 	ReadOnly bool   `json:"read_only"`
+	// Dir is a host path's directory, for the operator.
+	Dir string `json:"dir,omitempty"`
 	// LeftOut says why a session launched now would not receive it. Lists of projects do not work it out.
 	LeftOut string `json:"left_out,omitempty"`
 }

@@ -54,6 +54,9 @@ func (r *Received) Delivered() bool {
 	return r != nil && r.Delivery != DeliveryLeftOut && r.Delivery != DeliveryFailed
 }
 
+// HasContent reports whether the snapshot holds the files that the launch had.
+func (r *Received) HasContent() bool { return r.Delivered() && r.Kind != HostPath }
+
 // DeliveredTree returns the zero id for a source that was not delivered.
 func (r *Received) DeliveredTree() object.ID {
 	if !r.Delivered() {
@@ -93,10 +96,15 @@ func (r *Received) Standing() string {
 	switch {
 	case r.Upstream != nil:
 		text = fmt.Sprintf("%s %s at %s", r.Kind, r.Source, r.Upstream.Version())
+	case r.Kind == HostPath:
+		text = "host path " + r.Dir
 	case r.Kind == Pack && r.Source == "":
 		text = "a handoff"
 	case r.Kind == Pack:
 		text = fmt.Sprintf("pack %s, version %d", r.Source, r.Version)
+	}
+	if r.Live {
+		text += ", live"
 	}
 	if !r.ReadOnly {
 		text += ", writable"

@@ -18,13 +18,14 @@ import (
 	"mend/internal/model"
 )
 
-// A Bind shows the directory From, read-only, at Path from the workspace's root.
+// A Bind shows the directory From at Path from the workspace's root.
 type Bind struct{ From, Path string }
 
 // A View is what a command sees differently. Its paths are real ones.
 type View struct {
 	Root     string
 	ReadOnly []Bind
+	Writable []Bind
 	// Hidden directories appear empty, but for the Root and what is Needed.
 	Hidden []string
 	// Needed paths must stay as they are.
@@ -84,6 +85,10 @@ func (v View) Wrap() ([]string, error) {
 	for _, bind := range v.ReadOnly {
 		argv = append(argv, "--ro-bind", bind.From, filepath.Join(v.Root, bind.Path),
 			"--ro-bind", bind.From, filepath.Join(model.WorkspaceRoot, bind.Path))
+	}
+	for _, bind := range v.Writable {
+		argv = append(argv, "--bind", bind.From, filepath.Join(v.Root, bind.Path),
+			"--bind", bind.From, filepath.Join(model.WorkspaceRoot, bind.Path))
 	}
 	// These live in memory, so a write there must fail rather than vanish with the session.
 	for _, dir := range sealed {

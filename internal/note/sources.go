@@ -15,11 +15,7 @@ func (n Note) writeSources(text *strings.Builder) {
 			"They are not part of the repository, and nothing written there is part of your change.\n\n")
 	}
 	for _, source := range n.Arrived {
-		access := "writable; changes stay in this workspace"
-		if source.ReadOnly {
-			access = "read-only"
-		}
-		fmt.Fprintf(text, "- %s (%s, %s)", literal(source.Path), source.Ref().Kind.Policy().Kind, access)
+		fmt.Fprintf(text, "- %s (%s, %s)", literal(source.Path), source.Ref().Kind.Policy().Kind, access(source))
 		if source.Description != "" {
 			text.WriteString(": " + literal(string(source.Description)))
 		}
@@ -37,6 +33,19 @@ func (n Note) writeSources(text *strings.Builder) {
 	for _, source := range n.LeftOut {
 		fmt.Fprintf(text, "- %s %s: %s\n", source.Kind.Policy().Kind, literal(string(source.Name)),
 			literal(model.Shorten(source.Reason, model.MaxLineLength)))
+	}
+}
+
+func access(source model.Revision) string {
+	switch {
+	case source.Live && source.ReadOnly:
+		return "read-only; live, so it can change while you work"
+	case source.Live:
+		return "writable; live, so what you write changes the original and other sessions see it at once"
+	case source.ReadOnly:
+		return "read-only"
+	default:
+		return "writable; changes stay in this workspace"
 	}
 }
 

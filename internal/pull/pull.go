@@ -55,7 +55,7 @@ type Exported struct {
 func (p Puller) Snapshot(ctx context.Context, snapshot model.Snapshot) (out Exported, err error) {
 	out = Exported{Snapshot: snapshot.ID, Dir: p.Dir, Sources: []model.Received{}, Missing: []model.Received{}}
 	for _, source := range snapshot.Sources {
-		if source.Private || source.Purged || source.Delivery == model.DeliveryLeftOut || source.Delivery == model.DeliveryFailed {
+		if source.Private || source.Purged || !source.HasContent() {
 			out.Missing = append(out.Missing, source)
 		} else {
 			out.Sources, out.Missing = append(out.Sources, source), append(out.Missing, missingItems(source)...)

@@ -21,6 +21,10 @@ func (s *Service) Backup(ctx context.Context, req wire.BackupRequest) (wire.Back
 	to := datadir.Dir(req.Dir)
 	return s.config.Data.Backup(to, func() (out wire.BackupReport, err error) {
 		out.TakenAt = now()
+		unsaved, err := s.saveAllCheckouts(ctx)
+		if err != nil {
+			return out, err
+		}
 		if err := s.db.CopyTo(ctx, to.Database()); err != nil {
 			return out, err
 		}
@@ -43,6 +47,7 @@ func (s *Service) Backup(ctx context.Context, req wire.BackupRequest) (wire.Back
 			out.Repositories++
 			return nil
 		})
+		out.Problems = append(out.Problems, unsaved...)
 		return out, err
 	})
 }

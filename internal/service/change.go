@@ -30,14 +30,24 @@ type change struct {
 	// strict refuses a result that is too large to deliver.
 	strict bool
 	dryRun bool
+	// anySize is set for a source that is delivered without an archive.
+	anySize bool
 	// byAnyMember is for a change that is not its caller's to choose, and so needs no right to write.
 	byAnyMember bool
 	// also, if set, runs in the transaction that records the change.
 	also func(*db.Queries) error
 }
 
-// commit is the one way in which a source's content changes. It also returns the tree that was there before.
+// commit is the one way in which a person changes a source's content. It also returns the tree that was there before.
 func (s *Service) commit(ctx context.Context, who Actor, src source, stage *gitstore.Stage, c change) (out model.Outcome, before object.ID, err error) {
+	_, err = s.withCheckout(ctx, src, visit{change: func() (err error) {
+		out, before, err = s.commitChange(ctx, who, src, stage, c)
+		return err
+	}})
+	return out, before, err
+}
+
+func (s *Service) commitChange(ctx context.Context, who Actor, src source, stage *gitstore.Stage, c change) (out model.Outcome, before object.ID, err error) {
 	defer stage.Unlock()
 	if err := stage.Lock(ctx); err != nil {
 		return out, before, err
@@ -57,6 +67,7 @@ func (s *Service) commit(ctx context.Context, who Actor, src source, stage *gits
 	if !c.base.IsZero() && c.base != head.ID {
 		return out, before, model.Conflict.Errorf("%s changed %s in the meantime%s", head.Author, src.Ref(), nothingChanged).WithHint("look at it again, and repeat your change")
 	}
+	c.anySize = s.mountsLive(src)
 	out, totals, err := propose(ctx, src, stage, head, c)
 	if err != nil || c.dryRun {
 		return out, head.Tree, err
@@ -82,7 +93,7 @@ func (s *Service) commit(ctx context.Context, who Actor, src source, stage *gits
 		}
 	}
 	stage.Unlock()
-	if !c.strict {
+	if !c.strict && !c.anySize {
 		if out.TooLarge, err = s.planner.TooLarge(ctx, src.content(out.Tree), totals); err != nil {
 			s.log.WarnContext(ctx, "archive size is unknown", "source", src.ID, "error", err.Error())
 		}
@@ -106,7 +117,7 @@ func propose(ctx context.Context, src source, stage *gitstore.Stage, head gitsto
 	if err := vetChange(stage.Reader, src.policy(), head.Tree, out.Tree); err != nil {
 		return out, totals, err
 	}
-	if c.strict || c.dryRun {
+	if (c.strict || c.dryRun) && !c.anySize {
 		if out.TooLarge, err = plan.WouldBeTooLarge(ctx, stage.Reader, out.Tree, totals); err != nil {
 			return out, totals, err
 		}

@@ -61,12 +61,20 @@ func (s *Service) addLaunch(ctx context.Context, who Actor, launch db.InsertLaun
 	}
 	planned.Session, planned.Snapshot = launch.SessionID, launch.ID
 	planned.Project, planned.Repo, planned.Repeats = sel.project.Name, sel.project.Repo, sel.repeats
+	if launch.SealedAt == nil {
+		if planned.Colocated, err = s.colocation(); err != nil {
+			return planned, err
+		}
+	}
+	for _, hostPath := range sel.hostPaths {
+		addToPlan(&planned, hostPath)
+	}
 	for _, left := range planned.LeftOut {
 		s.log.WarnContext(ctx, "source left out", "org", who.Org, "project", planned.Project, "session", planned.Session,
 			"kind", left.Kind, "name", left.Name, "reason", left.Reason)
 	}
 	return planned, s.db.Write(ctx, func(q *db.Queries) error {
-		return errors.Join(first(q), q.InsertLaunch(ctx, launch), sel.freeze(ctx, q, launch.ID, 0))
+		return errors.Join(first(q), q.InsertLaunch(ctx, launch), sel.freeze(ctx, q, launch.ID, 0), recordHostMounts(ctx, q, launch.ID, sel.hostPaths, nil))
 	})
 }
 
@@ -103,7 +111,8 @@ func (s *Service) SealLaunch(ctx context.Context, who Actor, req wire.Seal) (mod
 		}
 		return errors.Join(
 			q.SealLaunch(ctx, db.SealLaunchParams{ID: row.Launch.ID, Workspace: db.Workspace{V: &req.Workspace}, Note: req.Note, SealedAt: new(now())}),
-			q.ReviveSession(ctx, row.Session.ID), relistLaunch(ctx, q, row.Launch.ID))
+			q.ReviveSession(ctx, row.Session.ID), relistLaunch(ctx, q, row.Launch.ID),
+			recordHostMounts(ctx, q, row.Launch.ID, row.Launch.HostMounts.V, req.Arrivals))
 	})
 	if err != nil {
 		return model.Snapshot{}, err
@@ -151,6 +160,7 @@ func (s *Service) EndLaunch(ctx context.Context, who Actor, req wire.End) (wire.
 		if err != nil || row.Launch.EndedAt != nil {
 			return err
 		}
+		s.launchOver(row.Launch.ID)
 		// The client's clock counts only where it can be right.
 		at := now()
 		if req.At.After(row.Launch.CreatedAt) && req.At.Before(at) {

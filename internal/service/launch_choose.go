@@ -18,8 +18,10 @@ type selection struct {
 	project db.Project
 	choices []plan.Choice
 	// pack is what the choice of kind pack, if there is one, is made of.
-	pack    bundle
-	repeats *model.Repeat
+	pack bundle
+	// hostPaths are no sources, so they are no choices.
+	hostPaths []model.Received
+	repeats   *model.Repeat
 }
 
 // choose freezes the heads of a project's sources and its pack, or repeats a snapshot.
@@ -44,9 +46,19 @@ func (s *Service) choose(ctx context.Context, who Actor, req wire.Launch) (sel s
 		return sel, err
 	}
 	sel.project = p.Project
+	// Another executor, which names no command, gets copies in either mode.
+	live := s.colocated() && req.Command != nil
 	mounts, err := s.db.ProjectMounts(ctx, p.Project.ID)
 	if err == nil {
-		sel.choices, err = each(mounts, func(row db.ProjectMountsRow) (plan.Choice, error) { return s.chooseMount(ctx, who, row) })
+		sel.choices, err = each(mounts, func(row db.ProjectMountsRow) (plan.Choice, error) {
+			m, src := mount(row), s.source(who.Org, row.Source)
+			return s.chooseCurrent(ctx, src, model.Revision{
+				Name: m.Name, Kind: m.Kind, Source: m.Source, Description: src.Description, Path: m.Path, ReadOnly: m.ReadOnly, Live: live,
+			})
+		})
+	}
+	if err == nil {
+		sel.hostPaths, err = s.chooseHostPaths(ctx, p.Project, live)
 	}
 	if err == nil {
 		err = s.addInputs(ctx, who, req, &sel, func(model.Scope) bool { return true })
@@ -60,17 +72,6 @@ func (s *Service) choose(ctx context.Context, who Actor, req wire.Launch) (sel s
 	sel.pack, err = s.choosePack(ctx, who, req, handoff)
 	err = sel.addPack(ctx, model.NewID[model.ArchiveKey](), err)
 	return sel, err
-}
-
-func (s *Service) chooseMount(ctx context.Context, who Actor, row db.ProjectMountsRow) (plan.Choice, error) {
-	m, src := mount(row), s.source(who.Org, row.Source)
-	choice, head, err := src.chooseHead(model.Revision{
-		Name: m.Name, Kind: m.Kind, Source: m.Source, Description: src.Description, Path: m.Path, ReadOnly: m.ReadOnly,
-	})
-	if err == nil {
-		choice.Revision.Upstream, err = s.upstreamOf(ctx, src, head)
-	}
-	return choice, err
 }
 
 // chooseHead completes a revision with the source's head. A damaged source is left out.
@@ -153,6 +154,7 @@ func (s *Service) repeat(ctx context.Context, who Actor, req wire.Launch) (sel s
 		return sel, err
 	}
 	sel.project, sel.repeats = p.Project, &model.Repeat{Snapshot: launch.Launch.ID}
+	sel.hostPaths = notRepeatedHostPaths(launch.Launch)
 	if workspace := launch.Launch.Workspace.V; workspace != nil {
 		sel.repeats.Worktree = &workspace.Worktree
 	}
@@ -183,6 +185,8 @@ func (s *Service) repeat(ctx context.Context, who Actor, req wire.Launch) (sel s
 
 func (sel *selection) repeatSource(ctx context.Context, f frozen) error {
 	choice := plan.Choice{Key: model.NewID[model.ArchiveKey](), Revision: f.Revision, Content: f.src.content(f.Tree)}
+	// A checkout has moved on, so what was live is repeated as a copy.
+	choice.Revision.Live, choice.Revision.Dir = false, ""
 	switch {
 	case f.Delivery == model.DeliveryLeftOut || f.Delivery == model.DeliveryFailed:
 		choice.LeftOut = "the repeated launch did not receive it: " + f.Reason

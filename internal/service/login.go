@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -46,7 +47,10 @@ type WebSession struct {
 
 // Site returns how people reach the server.
 func (s *Service) Site() model.Site {
-	return model.Site{URL: s.config.PublicURL, SSH: s.config.PublicSSH, HostKey: s.config.HostKey, Tenancy: s.config.Tenancy}
+	return model.Site{
+		URL: s.config.PublicURL, SSH: s.config.PublicSSH, HostKey: s.config.HostKey, Tenancy: s.config.Tenancy,
+		SessionStore: cmp.Or(s.config.SessionStore, model.Captured),
+	}
 }
 
 func (s *Service) newLink(path, token string, expires time.Time) model.Link {

@@ -18,6 +18,8 @@ type trailerKey string
 const (
 	actionTrailer trailerKey = "Mend-Action"
 	doorTrailer   trailerKey = "Mend-Door"
+	// sessionTrailer names a session that could write in the checkout which a commit saves.
+	sessionTrailer trailerKey = "Mend-Session"
 	// versionTrailer numbers the commits of a versioned kind. A purge carries it over to the new root.
 	versionTrailer trailerKey = "Version"
 )

@@ -23,7 +23,7 @@ func (s *Service) forecast(ctx context.Context, who Actor, row db.ProjectMountsR
 	out, src := mount(row), s.source(who.Org, row.Source)
 	head, totals, err := src.measure()
 	tooLarge := false
-	if err == nil {
+	if err == nil && !s.mountsLive(src) {
 		tooLarge, err = s.planner.TooLarge(ctx, src.content(head.Tree), totals)
 	}
 	if tooLarge {
@@ -70,17 +70,41 @@ func selectSource(ctx context.Context, q *db.Queries, who Actor, p db.Project, s
 		if other.Mount == row.Mount {
 			return row, nil
 		}
-		if other.Mount.Name == row.Mount.Name && other.Source.ID != src.ID {
-			return row, model.Conflict.Errorf("project %q already mounts %s as %q", p.Name, other.Source.Ref(), row.Mount.Name).
-				WithHint("mend project select %s --%s %s --as OTHER-NAME", p.Name, src.Kind, src.Name)
-		}
 	}
-	access := "read-only"
-	if req.Write {
-		access = "writable"
+	if err := requireFreeMountName(ctx, q, p, row.Mount.Name, src.ID); model.KindOf(err) == model.Conflict {
+		return row, model.AsError(err).WithHint("mend project select %s --%s %s --as OTHER-NAME", p.Name, src.Kind, src.Name)
+	} else if err != nil {
+		return row, err
 	}
 	return row, errors.Join(q.DeleteMount(ctx, p.ID, src.ID), q.InsertMount(ctx, db.InsertMountParams(row.Mount)),
-		audit(ctx, q, who, "project.select", p.Name, fmt.Sprintf("%s at %s, %s", src.Ref(), mount(row).Path, access)))
+		audit(ctx, q, who, "project.select", p.Name, fmt.Sprintf("%s at %s, %s", src.Ref(), mount(row).Path, access(row.Mount.ReadOnly))))
+}
+
+func access(readOnly bool) string {
+	if readOnly {
+		return "read-only"
+	}
+	return "writable"
+}
+
+// requireFreeMountName refuses a name that a host path of the project has, or a source other than own.
+func requireFreeMountName(ctx context.Context, q *db.Queries, p db.Project, name model.Name, own model.SourceID) error {
+	mounts, err := q.ProjectMounts(ctx, p.ID)
+	if err != nil {
+		return err
+	}
+	for _, other := range mounts {
+		if other.Mount.Name == name && other.Source.ID != own {
+			return model.Conflict.Errorf("project %q already mounts %s as %q", p.Name, other.Source.Ref(), name)
+		}
+	}
+	hostPaths, err := q.HostPaths(ctx, p.ID)
+	for _, other := range hostPaths {
+		if other.Name == name {
+			return model.Conflict.Errorf("project %q already mounts a host path as %q", p.Name, name)
+		}
+	}
+	return err
 }
 
 // Deselect takes a source from a project's later launches.

@@ -105,7 +105,8 @@ func (s *Service) RemoveProject(ctx context.Context, who Actor, req wire.Project
 				return err
 			}
 		}
-		return errors.Join(q.DeleteProjectMounts(ctx, p.ID), dropSecretsOfProject(ctx, q, p.ID), q.ClearDefaultPack(ctx, p.ID), q.RemoveProject(ctx, p.ID),
+		return errors.Join(q.DeleteProjectMounts(ctx, p.ID), q.DeleteProjectHostPaths(ctx, p.ID),
+			dropSecretsOfProject(ctx, q, p.ID), q.ClearDefaultPack(ctx, p.ID), q.RemoveProject(ctx, p.ID),
 			q.EraseSourcesOfProject(ctx, p.ID), audit(ctx, q, who, "project.remove", p.Name, ""))
 	})
 	if err == nil {
@@ -153,7 +154,11 @@ func (s *Service) describeProject(ctx context.Context, who Actor, p project, des
 	if err == nil {
 		out.Mounts, err = each(rows, describe)
 	}
+	var hostPaths []model.Mount
 	if err == nil {
+		hostPaths, err = s.hostMounts(ctx, who, p.Project.ID)
+	}
+	if out.Mounts = append(out.Mounts, hostPaths...); err == nil {
 		out.Pack, err = defaultPack(ctx, s.db.Queries, p.Project.ID)
 	}
 	return out, err

@@ -41,7 +41,10 @@ func (s *Service) Purge(ctx context.Context, who Actor, ref model.SourceRef) (wi
 	for _, row := range rows {
 		switch src := placed(row); row.State {
 		case db.Live:
-			out.Commit, err = s.purgeHistory(ctx, who, src)
+			_, err = s.withCheckout(ctx, src, visit{change: func() (err error) {
+				out.Commit, err = s.purgeHistory(ctx, who, src)
+				return err
+			}})
 		case db.Retired:
 			out.Removed++
 			err = s.purgeRemoved(ctx, who, src)
@@ -128,7 +131,7 @@ func (s *Service) purgeRemoved(ctx context.Context, who Actor, src source) error
 
 // erase removes all that a source has on disk.
 func (s *Service) erase(ctx context.Context, src source) error {
-	err := errors.Join(src.repo.Delete(ctx), s.planner.Forget(src.ID))
+	err := errors.Join(s.eraseCheckout(ctx, src), src.repo.Delete(ctx), s.planner.Forget(src.ID))
 	if src.State == db.Pending {
 		return err
 	}

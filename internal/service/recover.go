@@ -24,6 +24,13 @@ func (s *Service) recover(ctx context.Context) error {
 	for _, org := range orgs {
 		s.link(ctx, org.ID, org.Name)
 	}
+	if err != nil {
+		return err
+	}
+	problems, err = s.saveAllCheckouts(ctx)
+	for _, problem := range problems {
+		s.log.ErrorContext(ctx, "what sessions wrote is not committed yet", "error", problem)
+	}
 	return err
 }
 

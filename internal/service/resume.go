@@ -117,6 +117,10 @@ func takeOver(ctx context.Context, q *db.Queries, session db.Session, after mode
 
 // ResumeLaunch adds to a session a launch in a kept workspace. A repeat changes nothing.
 func (s *Service) ResumeLaunch(ctx context.Context, who Actor, req wire.Resumption) (out wire.Resumed, err error) {
+	live, err := s.remount(ctx, who, req)
+	if err != nil {
+		return out, err
+	}
 	err = s.db.Write(ctx, func(q *db.Queries) error {
 		first, err := findOwnLaunch(ctx, q, who, req.Resumes)
 		switch {
@@ -148,9 +152,13 @@ func (s *Service) ResumeLaunch(ctx context.Context, who Actor, req wire.Resumpti
 		if req.At.IsZero() {
 			s.running.attach(ctx, launch.ID)
 		}
-		return errors.Join(repeatRows(ctx, q, launch, req.Lost),
+		return errors.Join(repeatRows(ctx, q, launch, req.Lost, live), repeatHostMounts(ctx, q, launch.ID, first.Launch, req.Lost, live),
 			audit(ctx, q, who, "session.resume", first.Project, fmt.Sprintf("session %s, in the workspace of snapshot %s", launch.SessionID, launch.Resumes)))
 	})
+	if err == nil && len(live) > 0 {
+		out.Plan = live.plan()
+		out.Plan.Colocated, err = s.colocation()
+	}
 	return out, err
 }
 
@@ -169,13 +177,16 @@ func beganAt(req wire.Resumption, launches []db.Launch) time.Time {
 }
 
 // repeatRows gives a launch the rows of the one that it resumes, under new keys.
-func repeatRows(ctx context.Context, q *db.Queries, launch db.InsertLaunchParams, lost []model.Arrival) error {
+func repeatRows(ctx context.Context, q *db.Queries, launch db.InsertLaunchParams, lost []model.Arrival, live remounts) error {
 	rows, err := q.LaunchRows(ctx, launch.Resumes)
 	keys := map[model.ArchiveKey]model.ArchiveKey{}
 	for _, row := range rows {
 		keys[row.ArchiveKey] = model.NewID[model.ArchiveKey]()
 	}
 	for _, row := range rows {
+		if now, ok := live[row.ArchiveKey]; ok {
+			row.Revision.V, row.Delivery, row.Reason = now.Revision, now.Delivery, now.Reason
+		}
 		if i := slices.IndexFunc(lost, func(a model.Arrival) bool { return a.Key == row.ArchiveKey }); i >= 0 {
 			row.Delivery, row.Reason = model.DeliveryFailed, model.Shorten(lost[i].Failure, model.MaxMessageSize)
 		}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"mend/gitstore"
+	"mend/internal/checkout"
 	"mend/internal/datadir"
 	"mend/internal/db"
 	"mend/internal/model"
@@ -35,6 +36,10 @@ type Config struct {
 	ArchiveCache model.Size
 	// AllowedHosts are the private hosts that every owner may fetch from.
 	AllowedHosts netguard.AllowList
+	// SessionStore is by default captured. Checkouts is where a colocated server keeps them: by default where they
+	// were, or beside Data.
+	SessionStore model.SessionStore
+	Checkouts    string
 	// Observer may be nil.
 	Observer Observer
 }
@@ -52,6 +57,9 @@ type Service struct {
 	running  supervisors
 	upkeep   upkeep
 
+	checkouts *checkout.Store
+	endings   endings
+
 	revocations revocations
 	// fetches bounds how many references and pages are fetched at once, and so the memory that they take.
 	fetches *semaphore.Weighted
@@ -68,6 +76,10 @@ func Open(ctx context.Context, config Config) (_ *Service, err error) {
 	if err := config.Data.CheckWhole(); err != nil {
 		return nil, err
 	}
+	if err := s.openCheckouts(); err != nil {
+		return nil, err
+	}
+	s.running.gone = s.launchOver
 	if s.signer, err = config.Data.Key(datadir.URLSigningKey); err != nil {
 		return nil, err
 	}
@@ -97,6 +109,7 @@ func Open(ctx context.Context, config Config) (_ *Service, err error) {
 
 // Close ends the upkeep and closes the database. The doors are closed first.
 func (s *Service) Close() error {
+	s.endings.wait()
 	s.upkeep.stop()
 	s.upkeep.done.Wait()
 	return s.db.Close()

@@ -64,7 +64,7 @@ func statusOf(from, to *model.Received) model.Status {
 		return model.Removed
 	case from.Private || to.Private:
 		return model.Private
-	case from.Tree != to.Tree || from.ReadOnly != to.ReadOnly || from.Source != to.Source:
+	case from.Tree != to.Tree || from.ReadOnly != to.ReadOnly || from.Source != to.Source || from.Kind == model.HostPath && from.Dir != to.Dir:
 		return model.Changed
 	default:
 		return model.Unchanged
@@ -78,7 +78,7 @@ func (s *Service) diffReceived(ctx context.Context, who Actor, differ *lineDiffe
 	var readers []*gitstore.Reader
 	var trees [2]object.ID
 	for i, side := range []*model.Received{pair.From, pair.To} {
-		if !side.Delivered() {
+		if !side.HasContent() {
 			continue
 		}
 		content, err := s.OpenContent(ctx, who, wire.ContentRef{Key: side.Key})

@@ -193,6 +193,15 @@ func (s *Service) RemoveSource(ctx context.Context, who Actor, ref model.SourceR
 	if err != nil {
 		return model.Source{}, err
 	}
+	var removed model.Source
+	_, err = s.withCheckout(ctx, src, visit{change: func() (err error) {
+		removed, err = s.retire(ctx, who, src, ref)
+		return err
+	}})
+	return removed, err
+}
+
+func (s *Service) retire(ctx context.Context, who Actor, src source, ref model.SourceRef) (model.Source, error) {
 	unlock, err := src.repo.Lock(ctx)
 	if err != nil {
 		return model.Source{}, err

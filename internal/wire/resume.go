@@ -45,7 +45,7 @@ type Resumption struct {
 
 // Resumed is what a later launch takes over.
 type Resumed struct {
-	// Plan is absent for a kept workspace.
+	// The Plan for a kept workspace has only its live mounts.
 	Plan     model.Plan     `json:"plan,omitzero"`
 	Previous *model.Process `json:"previous,omitempty"`
 	// State is set if the server has one that is newer than the workspace's.

@@ -1,0 +1,172 @@
+package checkout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"slices"
+
+	"mend/gitstore/object"
+	"mend/internal/model"
+)
+
+// Writes are what sessions have done to a checkout since its index was saved.
+type Writes struct {
+	Edits []Edit
+	// Skipped is the first of all that the source cannot take, which stays on the disk.
+	Skipped []model.Skipped
+	// Emptied reports that files are missing because the whole directory was emptied or replaced.
+	Emptied bool
+
+	found map[model.Path]entry
+}
+
+// An Edit is one file, Before and After. Either may be zero.
+type Edit struct {
+	Path          model.Path
+	Before, After object.Node
+}
+
+// namesPerBatch keeps a huge directory out of memory.
+const namesPerBatch = 1024
+
+// Writes looks through the checkout, and gives keep the content of each file that was written.
+func (c *Checkout) Writes(ctx context.Context, keep func(content []byte) error) (Writes, error) {
+	w := walker{Checkout: c, keep: keep, passed: map[model.Path]bool{}, files: len(c.index.Files)}
+	w.out = Writes{found: map[model.Path]entry{}, Emptied: len(c.index.Files) > 0 && (c.replaced || c.isEmpty())}
+	for _, e := range c.index.Files {
+		w.size += e.Size
+	}
+	if err := w.walk(ctx, ""); err != nil {
+		return Writes{}, err
+	}
+	for path, old := range c.index.Files {
+		if _, found := w.out.found[path]; !found && !w.wasPassed(path) {
+			w.out.found[path] = entry{}
+			w.out.Edits = append(w.out.Edits, Edit{Path: path, Before: old.Node})
+		}
+	}
+	slices.SortFunc(w.out.Skipped, func(a, b model.Skipped) int { return cmp.Compare(a.Path, b.Path) })
+	return w.out, nil
+}
+
+// Accept notes that writes have been dealt with. Update undoes any that the repository did not take.
+func (c *Checkout) Accept(writes Writes) error {
+	for path, e := range writes.found {
+		c.record(path, e)
+	}
+	c.replaced = false
+	return c.save()
+}
+
+type walker struct {
+	*Checkout
+	keep func([]byte) error
+	out  Writes
+	// passed are the skipped paths. What the source has at or below one has not been deleted.
+	passed map[model.Path]bool
+	// files and size are what the source would hold, before any deletion.
+	files int
+	size  model.Size
+}
+
+func (w *walker) wasPassed(path model.Path) bool {
+	for ; path != ""; path = path.Dir() {
+		if w.passed[path] {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *walker) skip(path model.Path, reason model.SkipReason) {
+	w.passed[path] = reason != model.SkipEmptyDir
+	if len(w.out.Skipped) < model.MaxListing {
+		w.out.Skipped = append(w.out.Skipped, model.Skipped{Path: model.Escape(string(path)), Reason: reason})
+	}
+}
+
+// unreadable passes over what cannot be read. Only the checkout itself must be.
+func (w *walker) unreadable(path model.Path, err error) error {
+	if path == "" {
+		return err
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
+		w.skip(path, model.SkipUnreadable)
+	}
+	return nil
+}
+
+func (w *walker) walk(ctx context.Context, dir model.Path) error {
+	handle, err := openDir(w.root, dir)
+	if err != nil {
+		return w.unreadable(dir, err)
+	}
+	defer handle.Close()
+	for first := true; ctx.Err() == nil; first = false {
+		names, err := handle.Readdirnames(namesPerBatch)
+		if errors.Is(err, io.EOF) {
+			if first && dir != "" {
+				w.skip(dir, model.SkipEmptyDir)
+			}
+			return nil
+		} else if err != nil {
+			return w.unreadable(dir, err)
+		}
+		for _, name := range names {
+			if err := w.visit(ctx, dir, name); err != nil {
+				return err
+			}
+		}
+	}
+	return context.Cause(ctx)
+}
+
+func (w *walker) visit(ctx context.Context, dir model.Path, name string) error {
+	path := dir.Join(name)
+	// A directory that changes while it is listed may name a file twice.
+	if _, seen := w.out.found[path]; seen || path == incomingDir {
+		return nil
+	}
+	info, err := w.root.Lstat(string(path))
+	if err != nil {
+		return w.unreadable(path, err)
+	}
+	reason, old := w.policy.Skip(dir, name, info.Mode(), model.Size(info.Size())), w.index.Files[path]
+	switch {
+	case reason != "":
+		w.skip(path, reason)
+	case path.CheckLimits() != nil:
+		w.skip(path, model.SkipOverLimit)
+	case info.IsDir():
+		return w.walk(ctx, path)
+	case old.Stamp == stampOf(info):
+		w.out.found[path] = old
+	default:
+		return w.take(path, old, model.Size(info.Size()))
+	}
+	return nil
+}
+
+func (w *walker) take(path model.Path, old entry, size model.Size) error {
+	files := w.files
+	if old.Node.IsZero() {
+		files++
+	}
+	if w.policy.CheckTotals(files, w.size-old.Size+size) != nil {
+		w.skip(path, model.SkipOverLimit)
+		return nil
+	}
+	now, content, err := w.read(path)
+	if err != nil {
+		return w.unreadable(path, err)
+	}
+	w.out.found[path], w.files, w.size = now, files, w.size-old.Size+now.Size
+	if now.Node == old.Node {
+		return nil
+	}
+	w.out.Edits = append(w.out.Edits, Edit{Path: path, Before: old.Node, After: now.Node})
+	return w.keep(content)
+}

@@ -1,0 +1,67 @@
+// Package hostpath decides whether a directory of the server's machine may be mounted in a session.
+package hostpath
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"mend/internal/model"
+)
+
+// A Guarded is a file or directory that no host path may be, hold or lie in.
+type Guarded struct {
+	Path string
+	// Noun names it in a refusal.
+	Noun string
+}
+
+// Resolve returns the directory that dir leads to now, without links.
+func Resolve(dir string, guarded []Guarded) (string, error) {
+	if !filepath.IsAbs(dir) || !model.Printable(dir) || len(dir) > model.MaxPathBytes {
+		return "", model.Invalid.Errorf("%q is not an absolute path", model.Shorten(dir, model.MaxLineLength)).
+			WithHint("give a directory of the server's machine, like /srv/data")
+	}
+	resolved, err := filepath.EvalSymlinks(dir)
+	var info fs.FileInfo
+	if err == nil {
+		info, err = os.Stat(resolved)
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", model.Invalid.Errorf("the server's machine has no directory %s", dir)
+	case err != nil:
+		return "", model.Invalid.Errorf("the server cannot look at %s: %v", dir, err)
+	case !info.IsDir():
+		return "", model.Invalid.Errorf("%s is not a directory", dir)
+	}
+	for _, g := range guarded {
+		if Overlap(resolved, g.Path) {
+			return "", model.Invalid.Errorf("%s would expose %s", dir, g.Noun).WithHint("choose a directory that neither holds it nor lies in it")
+		}
+	}
+	return resolved, nil
+}
+
+// Overlap reports whether either path is or holds the other. It compares files and not names, so it sees through
+// links, and through a second mount of either.
+func Overlap(a, b string) bool { return holds(a, b) || holds(b, a) }
+
+func holds(outer, inner string) bool {
+	outerInfo, err := os.Stat(outer)
+	if err != nil {
+		return false
+	}
+	for ; ; inner = filepath.Dir(inner) {
+		if resolved, err := filepath.EvalSymlinks(inner); err == nil {
+			inner = resolved
+		}
+		if info, err := os.Stat(inner); err == nil && os.SameFile(outerInfo, info) {
+			return true
+		}
+		if inner == filepath.Dir(inner) {
+			return false
+		}
+	}
+}
