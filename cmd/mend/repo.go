@@ -32,7 +32,7 @@ func (c *repoAddCmd) Validate() error {
 }
 
 func (c *repoAddCmd) Run(ctx context.Context, a *app) error {
-	if err := requireSession("have the agent run it, or run it in a shell there: mend session resume ID -- sh"); err != nil {
+	if err := requireSession("ask the agent to run it or, once its command has ended: mend session resume ID -- mend repo add " + string(c.Project)); err != nil {
 		return err
 	}
 	added, err := client.Call(ctx, a.client(), wire.AddRepo, wire.RepoWanted{Project: c.Project, Timeout: c.Timeout})

@@ -123,7 +123,7 @@ func (c *serviceLogsCmd) Run(ctx context.Context, a *app) error {
 	} else if log.Text == "" {
 		a.Infof("service %s has written nothing", c.Name)
 	}
-	err = a.PrintText(log.Text)
+	err = a.PrintText(background.Uncoloured(log.Text))
 	if log.Service.State == background.Died {
 		a.Infof("service %s", death(log.Service))
 	}

@@ -2,6 +2,7 @@ package background
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -52,8 +53,13 @@ func (l *log) tail(n int) (text string, truncated bool) {
 
 func (l *log) lastLines() (lines []string) {
 	text, _ := l.tail(lastLines)
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(Uncoloured(text)) {
 		lines = append(lines, model.Shorten(strings.TrimRight(line, "\r\n"), model.MaxLineLength))
 	}
 	return lines
+}
+
+// Uncoloured drops the colours that some servers print even into a pipe, and that would be shown as escapes.
+func Uncoloured(text string) string {
+	return regexp.MustCompile("\x1b\\[[0-9;:]*m").ReplaceAllString(text, "")
 }

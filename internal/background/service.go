@@ -147,10 +147,11 @@ func (k *kept) await(ctx context.Context, timeout time.Duration) (Service, error
 
 // Quote sets lines of a log below the sentence that they explain.
 func Quote(lines []string) string {
-	if len(lines) == 0 {
-		return ""
+	var out strings.Builder
+	for _, line := range lines {
+		out.WriteString("\n  | " + model.Escape(strings.ReplaceAll(line, "\t", "    ")))
 	}
-	return "\n  | " + strings.Join(lines, "\n  | ")
+	return out.String()
 }
 
 func (k *kept) describe() Service {

@@ -23,6 +23,8 @@ type Evidence struct {
 	Changes       worktree.Changes
 	// ChangesUnknown reports that git could not say what has become of the checkout.
 	ChangesUnknown bool
+	// Repos are the projects that the session had added. Their changes are not looked at.
+	Repos []model.AddedRepo
 }
 
 // Any reports whether there is something to hand off.
@@ -37,7 +39,7 @@ func (e Evidence) Draft(secrets *redact.Secrets) string {
 	}
 	add(Goal, d.passage("The first prompt:", d.prompt()))
 	add(Decisions)
-	add(Files, d.files()...)
+	add(Files, append(d.files(), d.repos())...)
 	add(Commands, d.commands()...)
 	latest, _ := transcript.Latest(e.Conversations)
 	if answer := d.passage("The agent's last answer:", latest.Answer); answer != "" || len(e.Notes[Other]) > 0 {
@@ -113,6 +115,16 @@ func (d drafter) files() []string {
 		parts = append(parts, "Its latest new commits:", strings.Join(fit(slices.All(c.Commits), d.code), "\n"))
 	}
 	return parts
+}
+
+func (d drafter) repos() string {
+	if len(d.Repos) == 0 {
+		return ""
+	}
+	items := fit(slices.All(d.Repos), func(r model.AddedRepo) string {
+		return d.code(string(r.Project)) + ", on branch " + d.code(string(r.Branch))
+	})
+	return "The session had added these projects, whose changes are not listed:\n\n" + strings.Join(items, "\n")
 }
 
 func describeFile(f worktree.FileChange) string {

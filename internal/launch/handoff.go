@@ -74,7 +74,7 @@ func (w *witness) draft(ctx context.Context) (_ supervisor.Record, drafted bool)
 	if w.collectNotes(); w.refusal != nil {
 		w.console.Warnf("the handoff lacks some of the agent's notes: %v", w.refusal)
 	}
-	evidence := handoff.Evidence{Project: w.Project, Session: w.plan.Session, Notes: w.notes}
+	evidence := handoff.Evidence{Project: w.Project, Session: w.plan.Session, Notes: w.notes, Repos: w.space.Repos}
 	w.mu.Unlock()
 
 	var reading sync.WaitGroup
