@@ -160,7 +160,10 @@ func (s *Service) EndLaunch(ctx context.Context, who Actor, req wire.End) (wire.
 		if err != nil || row.Launch.EndedAt != nil {
 			return err
 		}
-		s.launchOver(row.Launch.ID)
+		// For one that is attached, this follows when its stream closes.
+		if !s.running.has(row.Launch.ID) {
+			s.launchOver(row.Launch.ID)
+		}
 		// The client's clock counts only where it can be right.
 		at := now()
 		if req.At.After(row.Launch.CreatedAt) && req.At.Before(at) {

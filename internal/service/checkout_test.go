@@ -1,0 +1,242 @@
+package service_test
+
+import (
+	"context"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"mend/internal/datadir"
+	"mend/internal/model"
+	"mend/internal/service"
+	"mend/internal/service/servicetest"
+	. "mend/internal/testenv"
+	"mend/internal/wire"
+)
+
+// A liveFolder is a colocated server whose folder notes has a checkout at dir, in which a session may write.
+type liveFolder struct {
+	*servicetest.Server
+	t      *testing.T
+	dir    string
+	launch wire.SnapshotRef
+	hangUp context.CancelFunc
+}
+
+var notes = servicetest.Folder("notes")
+
+func startLive(t *testing.T, files servicetest.Files) *liveFolder {
+	checkouts := t.TempDir()
+	l := &liveFolder{t: t, Server: servicetest.Start(t, func(c *service.Config) { c.SessionStore, c.Checkouts = model.Colocated, checkouts })}
+	l.Fill("notes", files)
+	Must(l.CreateProject(t.Context(), l.Owner.Actor, wire.ProjectSettings{Project: "api"}))(t)
+	Must(l.Select(t.Context(), l.Owner.Actor, wire.Selection{Project: "api", Source: notes, Write: true}))(t)
+	l.run()
+	return l
+}
+
+func (l *liveFolder) run() {
+	var ctx context.Context
+	ctx, l.hangUp = context.WithCancel(l.t.Context())
+	plan := Must(l.OpenLaunch(ctx, l.Owner.Actor, wire.Launch{Project: "api", Command: []string{"true"}}))(l.t)
+	Must(l.SealLaunch(ctx, l.Owner.Actor, wire.Seal{Snapshot: plan.Snapshot, Arrivals: []model.Arrival{{Key: plan.Sources[0].Key}}}))(l.t)
+	l.dir, l.launch.Snapshot = plan.Sources[0].Dir, plan.Snapshot
+}
+
+func (l *liveFolder) path(name string) string { return filepath.Join(l.dir, name) }
+
+func (l *liveFolder) write(name, content string) {
+	Check(l.t, os.MkdirAll(filepath.Dir(l.path(name)), 0o777))
+	Check(l.t, os.WriteFile(l.path(name), []byte(content), 0o666))
+}
+
+func (l *liveFolder) save() model.SavedWrites {
+	return Must(l.SaveWrites(l.t.Context(), l.Owner.Actor, l.launch))(l.t)[0]
+}
+
+// whileDown runs between a stop and a start.
+func (l *liveFolder) whileDown(change func()) {
+	Check(l.t, l.Close())
+	change()
+	l.Service = Must(service.Open(l.t.Context(), l.Config))(l.t)
+}
+
+func (l *liveFolder) wantCommitted(want servicetest.Files) {
+	l.t.Helper()
+	files := Must(l.ListFiles(l.t.Context(), l.Owner.Actor, wire.SourcePath{SourceRef: notes}))(l.t).Files
+	for _, file := range files {
+		if content, ok := want[file.Path]; !ok || file.ID != servicetest.Edit(file.Path, content).ID || len(files) != len(want) {
+			l.t.Fatalf("the folder has %v, want %v", files, want)
+		}
+	}
+	if len(files) != len(want) {
+		l.t.Fatalf("the folder is empty, want %v", want)
+	}
+}
+
+// want checks the folder, and the regular files of its checkout.
+func (l *liveFolder) want(want servicetest.Files) {
+	l.t.Helper()
+	l.wantCommitted(want)
+	got := servicetest.Files{}
+	Check(l.t, fs.WalkDir(os.DirFS(l.dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			got[model.Path(path)] = string(Must(os.ReadFile(l.path(path)))(l.t))
+		}
+		return err
+	}))
+	if !maps.Equal(got, want) {
+		l.t.Fatalf("the checkout has %v, want %v", got, want)
+	}
+}
+
+func TestLiveWritesAreCommittedBeforeEveryOtherChange(t *testing.T) {
+	l := startLive(t, servicetest.Files{"a": "1", "dir/b": "2", "file": "3"})
+	ctx, ada, inode := t.Context(), l.Owner.Actor, Must(os.Stat(l.dir))(t)
+
+	l.write("a", "edited")
+	Check(t, os.RemoveAll(l.path("dir")))
+	l.write("dir", "now a file")
+	Must(l.Push(l.Owner, wire.PushRequest{SourceRef: notes}, servicetest.Edit("file/c", "4")))(t)
+	l.want(servicetest.Files{"a": "edited", "dir": "now a file", "file/c": "4"})
+
+	l.write("new", "5")
+	deleted := Must(l.DeletePath(ctx, ada, wire.SourcePath{SourceRef: notes, Path: "file"}))(t)
+	l.want(servicetest.Files{"a": "edited", "dir": "now a file", "new": "5"})
+
+	l.write("undone", "6")
+	restored := Must(l.Restore(ctx, ada, wire.RestoreRequest{SourceRef: notes, Rev: model.Rev(deleted.Commit.String())}))(t)
+	if l.want(servicetest.Files{"a": "edited", "dir": "now a file", "new": "5"}); restored.Removed != 1 {
+		t.Errorf("the restore met no commit of the write: %+v", restored)
+	}
+
+	l.write("a", "before the purge")
+	Must(l.Purge(ctx, ada, notes))(t)
+	l.want(servicetest.Files{"a": "before the purge", "dir": "now a file", "new": "5"})
+
+	l.write("a", "before the backup")
+	Must(l.Backup(ctx, wire.BackupRequest{Dir: t.TempDir()}))(t)
+	l.want(servicetest.Files{"a": "before the backup", "dir": "now a file", "new": "5"})
+	if !os.SameFile(inode, Must(os.Stat(l.dir))(t)) {
+		t.Error("the checkout's directory was replaced")
+	}
+}
+
+func TestWhatASessionPlantsStaysAndLeadsTheServerNowhere(t *testing.T) {
+	l, outside := startLive(t, servicetest.Files{"out/a": "1", "in/a": "1", "real/a": "1", "pipe": "1"}), t.TempDir()
+	Check(t, os.WriteFile(filepath.Join(outside, "a"), []byte("outside"), 0o600))
+	for _, name := range []string{"out", "in", "pipe"} {
+		Check(t, os.RemoveAll(l.path(name)))
+	}
+	Check(t, os.Symlink(outside, l.path("out")))
+	Check(t, os.Symlink("real", l.path("in")))
+	Check(t, syscall.Mkfifo(l.path("pipe"), 0o666))
+
+	pushed := servicetest.Files{"out/a": "2", "out/b": "2", "in/a": "2", "in/b": "2", "real/a": "1", "pipe": "2"}
+	l.Fill("notes", pushed)
+	if saved := l.save(); len(saved.Skipped) != 3 {
+		t.Errorf("skipped %v", saved.Skipped)
+	}
+	l.wantCommitted(pushed)
+	if len(Must(os.ReadDir(outside))(t)) != 1 || string(Must(os.ReadFile(filepath.Join(outside, "a")))(t)) != "outside" {
+		t.Error("the server wrote outside the checkout")
+	}
+
+	for _, name := range []string{"out", "in", "pipe"} {
+		Check(t, os.Remove(l.path(name)))
+	}
+	l.save()
+	l.want(pushed)
+}
+
+func TestACheckoutThatLagsAfterACrashIsNoRevert(t *testing.T) {
+	l := startLive(t, servicetest.Files{"a": "old", "b": "old", "gone": "old"})
+	before := t.TempDir()
+	Check(t, os.CopyFS(before, os.DirFS(l.Config.Data.CheckoutRecords())))
+	l.Fill("notes", servicetest.Files{"a": "new", "b": "new", "added": "new"})
+	l.whileDown(func() {
+		// The update got as far as b.
+		Check(t, os.RemoveAll(l.Config.Data.CheckoutRecords()))
+		Check(t, os.CopyFS(l.Config.Data.CheckoutRecords(), os.DirFS(before)))
+		Check(t, os.Remove(l.path("added")))
+		l.write("a", "old")
+		l.write("gone", "old")
+		l.write("written", "by a session")
+	})
+	l.want(servicetest.Files{"a": "new", "b": "new", "added": "new", "written": "by a session"})
+}
+
+func TestOnlyASessionCanEmptyAFolder(t *testing.T) {
+	files := servicetest.Files{"a": "1"}
+	l := startLive(t, files)
+	l.whileDown(func() { Check(t, os.Remove(l.path("a"))) })
+	l.want(files)
+	l.whileDown(func() { Check(t, os.RemoveAll(l.Config.Checkouts)) })
+	l.run()
+	l.want(files)
+	Check(t, os.Remove(l.path("a")))
+	l.save()
+	l.want(servicetest.Files{})
+}
+
+func TestTheWritesOfALostSessionAreCommitted(t *testing.T) {
+	l := startLive(t, servicetest.Files{"a": "1"})
+	l.write("a", "2")
+	l.hangUp()
+	for Must(l.ListFiles(t.Context(), l.Owner.Actor, wire.SourcePath{SourceRef: notes}))(t).Files[0].ID != servicetest.Edit("a", "2").ID {
+		continue // the test's timeout ends a wait that is in vain
+	}
+}
+
+func TestARemovedFolderKeepsItsCheckoutOnlyForRunningSessions(t *testing.T) {
+	for name, then := range map[string]func(*liveFolder){
+		"purge":   func(l *liveFolder) { Must(l.Purge(l.t.Context(), l.Owner.Actor, notes))(l.t) },
+		"restart": func(l *liveFolder) { l.Restart() },
+	} {
+		l := startLive(t, servicetest.Files{"a": "1"})
+		l.write("a", "2")
+		Must(l.Deselect(t.Context(), l.Owner.Actor, wire.Selection{Project: "api", Source: notes}))(t)
+		if removed := Must(l.RemoveSource(t.Context(), l.Owner.Actor, notes))(t); removed.Tree != l.Fill("same", servicetest.Files{"a": "2"}).Tree {
+			t.Error("the removal lost a write")
+		}
+		Must(os.Stat(l.dir))(t)
+		then(l)
+		if _, err := os.Stat(l.dir); err == nil {
+			t.Errorf("the checkout outlasts a %s", name)
+		}
+	}
+}
+
+func TestCheckoutsMoveOnlyWithTheirFiles(t *testing.T) {
+	l := startLive(t, servicetest.Files{"a": "1"})
+	l.write("b", "2")
+	l.whileDown(func() {
+		old := l.Config.Checkouts
+		l.Config.Checkouts = filepath.Join(t.TempDir(), "moved")
+		if _, err := service.Open(t.Context(), l.Config); model.KindOf(err) != model.Conflict {
+			t.Fatalf("a start that leaves the checkouts behind: %v", err)
+		}
+		Check(t, os.Rename(old, l.Config.Checkouts))
+	})
+	l.run()
+	l.want(servicetest.Files{"a": "1", "b": "2"})
+}
+
+func TestARestoredBackupSetsAnUnknownCheckoutAside(t *testing.T) {
+	l, backup := startLive(t, servicetest.Files{"a": "1"}), t.TempDir()
+	Must(l.Backup(t.Context(), wire.BackupRequest{Dir: backup}))(t)
+	l.write("later", "2")
+	restored := datadir.Dir(filepath.Join(filepath.Dir(backup), "restored"))
+	l.whileDown(func() {
+		Must(restored.Restore(datadir.Dir(backup)))(t)
+		l.Config.Data = restored
+	})
+	l.run()
+	l.want(servicetest.Files{"a": "1"})
+	if aside := Must(filepath.Glob(l.dir + ".found-*/later"))(t); len(aside) != 1 {
+		t.Errorf("the later write is at %v", aside)
+	}
+}
