@@ -47,6 +47,7 @@ func areas() []area {
 
 var coreRows = []row{
 	{"account.whoami", members, theirOwn, `{}`},
+	{"server.site", members, theirOwn, `{}`},
 	{"account.link", members, theirOwn, `{}`},
 	{"member.list", members, theirOwn, `{}`},
 	{"member.add", owners, theirOwn, `{"name":"$NAME","role":"member","key":"$PUBLIC_KEY"}`},

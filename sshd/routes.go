@@ -16,6 +16,7 @@ func (s subsystem) coreRoutes() []wire.Route {
 	svc := s.service
 	return []wire.Route{
 		call(s, wire.Whoami, svc.Whoami),
+		call(s, wire.ShowSite, svc.ShowSite),
 		call(s, wire.AddMember, svc.AddMember),
 		call(s, wire.ListMembers, svc.ListMembers),
 		call(s, wire.SetRole, svc.SetRole),

@@ -8,6 +8,8 @@ type InviteID string
 // A Site is how people reach a server.
 type Site struct {
 	URL string `json:"url"`
+	// Loopback reports that URL works only on the server's machine.
+	Loopback bool `json:"loopback,omitempty"`
 	// SSH is HOST:PORT, and HostKey the fingerprint of the key that answers there.
 	SSH     string  `json:"ssh"`
 	HostKey string  `json:"host_key"`

@@ -47,17 +47,22 @@ type WebSession struct {
 
 // Site returns how people reach the server.
 func (s *Service) Site() model.Site {
+	parsed, err := url.Parse(s.config.PublicURL)
 	return model.Site{
-		URL: s.config.PublicURL, SSH: s.config.PublicSSH, HostKey: s.config.HostKey, Tenancy: s.config.Tenancy,
+		Loopback: err == nil && isLoopback(parsed.Host),
+		URL:      s.config.PublicURL, SSH: s.config.PublicSSH, HostKey: s.config.HostKey, Tenancy: s.config.Tenancy,
 		SessionStore: cmp.Or(s.config.SessionStore, model.Captured),
 	}
 }
 
+// ShowSite is Site for a client.
+func (s *Service) ShowSite(context.Context, Actor, wire.None) (model.Site, error) {
+	return s.Site(), nil
+}
+
 func (s *Service) newLink(path, token string, expires time.Time) model.Link {
-	link := model.Link{URL: s.config.PublicURL + path + token, ExpiresAt: expires}
-	parsed, err := url.Parse(link.URL)
-	link.Loopback = err == nil && isLoopback(parsed.Host)
-	return link
+	site := s.Site()
+	return model.Link{URL: site.URL + path + token, ExpiresAt: expires, Loopback: site.Loopback}
 }
 
 func isLoopback(address string) bool {

@@ -109,16 +109,11 @@ func (b *Bridge) checkMend(ctx context.Context) error {
 			return fmt.Errorf("channel %s: %w", channel, err)
 		}
 	}
-	// Only the link's origin is kept: the rest would sign its holder in.
-	link, err := client.Call(ctx, b.Server, wire.LoginLink, wire.None{})
+	site, err := client.Call(ctx, b.Server, wire.ShowSite, wire.None{})
 	if err != nil {
 		return err
 	}
-	site, err := url.Parse(link.URL)
-	if err != nil {
-		return model.Invalid.Errorf("the server's public URL is not valid")
-	}
-	if b.site = site.Scheme + "://" + site.Host; link.Loopback {
+	if b.site = site.URL; site.Loopback {
 		b.Log.Warn("links to sessions will work only on the server's machine, which has no --public-url", "url", b.site)
 	}
 	return nil

@@ -5,6 +5,7 @@ import "mend/internal/model"
 // People, their ways in, and the record of what they do.
 var (
 	Whoami       = Op[None, model.Account]{"account.whoami"}
+	ShowSite     = Op[None, model.Site]{"server.site"}
 	LoginLink    = Op[None, model.Link]{"account.link"}
 	AddMember    = Op[NewMember, model.Account]{"member.add"}
 	ListMembers  = Op[None, []model.Account]{"member.list"}
