@@ -41,14 +41,18 @@ type look struct {
 	rules  string
 }
 
-func auditPages(b browser) {
+func loadAxe(b browser) string {
 	if os.Getenv("MEND_TEST_AXE") == "" {
 		if os.Getenv("CI") == "true" {
 			b.Fatal("MEND_TEST_AXE does not name axe.min.js")
 		}
 		b.Skip("set MEND_TEST_AXE to the path of axe.min.js, from the axe-core package")
 	}
-	axe := string(testenv.Must(os.ReadFile(os.Getenv("MEND_TEST_AXE")))(b))
+	return string(testenv.Must(os.ReadFile(os.Getenv("MEND_TEST_AXE")))(b))
+}
+
+func auditPages(b browser) {
+	axe := loadAxe(b)
 	site := webtest.Start(b.T, func(c *service.Config) {
 		c.Tenancy = model.MultiTenant
 		testenv.Check(b, c.AllowedHosts.UnmarshalText([]byte("127.0.0.1")))

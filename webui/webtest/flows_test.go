@@ -21,6 +21,7 @@ func TestInChromium(t *testing.T) {
 	tab := startBrowser(t)
 	t.Run("an owner fills a folder and gives it to a project", func(t *testing.T) { ownerFlow(browser{t, tab}) })
 	t.Run("every page is accessible", func(t *testing.T) { auditPages(browser{t, tab}) })
+	t.Run("so are those of colocated mode", func(t *testing.T) { auditColocatedPages(browser{t, tab}) })
 }
 
 func directoryOf(t *testing.T, name string, files map[string]string) string {

@@ -1,0 +1,29 @@
+package webtest_test
+
+import (
+	"mend/internal/model"
+	"mend/internal/service"
+	"mend/internal/service/servicetest"
+	"mend/internal/testenv"
+	"mend/internal/wire"
+	"mend/webui/webtest"
+)
+
+// auditColocatedPages needs a site of its own, with one organization.
+func auditColocatedPages(b browser) {
+	const firstPicture = 900
+	axe, checkouts := loadAxe(b), b.TempDir()
+	site := webtest.Start(b.T, func(c *service.Config) { c.SessionStore, c.Checkouts = model.Colocated, checkouts })
+	ctx, ada := b.Context(), site.Owner.Actor
+	site.Fill("notes", servicetest.Files{"a.txt": "a"})
+	testenv.Must(site.CreateProject(ctx, ada, wire.ProjectSettings{Project: "api"}))(b)
+	testenv.Must(site.Select(ctx, ada, wire.Selection{Project: "api", Source: servicetest.Folder("notes"), Write: true}))(b)
+	testenv.Must(site.AddHostPath(ctx, ada, wire.HostPath{Project: "api", Path: b.TempDir(), As: "shelf"}))(b)
+	plan := testenv.Must(site.OpenLaunch(ctx, ada, wire.Launch{Project: "api", Command: []string{"claude"}}))(b)
+	b.open(site.URL + site.LoginPath(site.Owner))
+	b.load(press("Sign in as"))
+	for i, path := range []string{"/projects/api", "/settings/folders", "/sessions/" + string(plan.Session)} {
+		b.open(site.URL + path)
+		b.audit(axe, path, firstPicture+i)
+	}
+}
