@@ -103,7 +103,6 @@ func (l *launch) memoryAnswers() string {
 // saveMemory sends what the command changed. The workspace counts a change as saved only once it is sent or
 // kept, so that being killed in between loses nothing.
 func (l *launch) saveMemory(ctx context.Context) {
-	l.reportWrites(ctx)
 	home, err := os.OpenRoot(l.space.Path(workspace.HarnessDir))
 	if err != nil {
 		l.console.Warnf("the agent's memory is not saved: %v", err)

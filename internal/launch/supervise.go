@@ -58,6 +58,7 @@ func (l *launch) supervise(ctx context.Context, command supervisor.Command, sign
 		l.console.Warnf("the server has not heard that session %s ended: %v", l.plan.Session, unheard)
 		l.console.Hintf("the next mend session command will tell it")
 	}
+	l.reportWrites(ctx)
 	l.saveMemory(ctx)
 	witness.handOff(ctx)
 	l.saveState(ctx)

@@ -1,6 +1,8 @@
 package webtest_test
 
 import (
+	"time"
+
 	"mend/internal/model"
 	"mend/internal/service"
 	"mend/internal/service/servicetest"
@@ -20,6 +22,8 @@ func auditColocatedPages(b browser) {
 	testenv.Must(site.Select(ctx, ada, wire.Selection{Project: "api", Source: servicetest.Folder("notes"), Write: true}))(b)
 	testenv.Must(site.AddHostPath(ctx, ada, wire.HostPath{Project: "api", Path: b.TempDir(), As: "shelf"}))(b)
 	plan := testenv.Must(site.OpenLaunch(ctx, ada, wire.Launch{Project: "api", Command: []string{"claude"}}))(b)
+	added := model.AddedRepo{Project: "billing", Repo: "https://example.com/billing.git", Branch: "mend/" + model.Line(plan.Session), AddedAt: time.Now()}
+	testenv.Must(site.RecordRepo(ctx, ada, wire.RepoRecord{Snapshot: plan.Snapshot, AddedRepo: added}))(b)
 	b.open(site.URL + site.LoginPath(site.Owner))
 	b.load(press("Sign in as"))
 	for i, path := range []string{"/projects/api", "/settings/folders", "/sessions/" + string(plan.Session)} {
