@@ -12,8 +12,6 @@ SQLC   ?= $(call tool,sqlc,github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION))
 TEMPL  ?= $(call tool,templ,github.com/a-h/templ/cmd/templ@$(TEMPL_VERSION))
 LINTER ?= $(call tool,golangci-lint,github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION))
 
-TESTFLAGS ?= -race
-
 .PHONY: bench build install test lint generate demo
 
 build:
@@ -23,8 +21,16 @@ install:
 	CGO_ENABLED=0 go install ./cmd/mend
 	@echo "installed $$(go list -f '{{.Target}}' ./cmd/mend)"
 
+# The scripts start mend thousands of times, which is too slow under the race detector for every change: test-race does it.
+# The detector also skips SQLite and the compressors, where it would spend most of its time.
+RACE := -race -gcflags='modernc.org/...=-race=false -d=checkptr=0' -gcflags='github.com/klauspost/compress/...=-race=false -d=checkptr=0'
 test:
-	go test $(TESTFLAGS) ./...
+	CGO_ENABLED=0 go test ./cmd/...
+	go test $(RACE) $$(go list ./... | grep -v /cmd/)
+
+.PHONY: test-race
+test-race:
+	go test $(RACE) -timeout 1h ./...
 
 # SEED reseeds the random choices, and FUZZTIME is spent on each fuzz target. It is a count, because
 # go test can take the end of a duration for a failure.
