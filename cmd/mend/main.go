@@ -12,6 +12,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"mend/internal/model"
+	"mend/internal/repos"
 	"mend/internal/ui"
 )
 
@@ -76,7 +77,7 @@ func run(args []string) int {
 	parser := kong.Must(&root, kong.Name("mend"),
 		kong.Description("Mend gives a team's coding agents shared context."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
-		kong.Vars{"version": "mend " + buildVersion()})
+		kong.Vars{"version": "mend " + buildVersion(), "clone_timeout": repos.DefaultTimeout.String()})
 	answerShell(parser, args)
 	if len(args) == 0 {
 		args = []string{"--help"}

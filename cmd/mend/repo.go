@@ -14,12 +14,12 @@ import (
 
 type repoCmd struct {
 	Add  repoAddCmd  `cmd:"" help:"Clone another project into this session's workspace, on a branch of its own."`
-	List repoListCmd `cmd:"" help:"List the projects that this session has added."`
+	List repoListCmd `cmd:"" aliases:"ls" help:"List the projects that this session has added."`
 }
 
 type repoAddCmd struct {
 	Project model.Name    `arg:"" help:"The project."`
-	Timeout time.Duration `default:"10m" help:"Give up on a clone that takes longer."`
+	Timeout time.Duration `default:"${clone_timeout}" help:"Give up on a clone that takes longer."`
 }
 
 var errTimeout = errors.New("--timeout must be more than zero, such as 90s or 5m")

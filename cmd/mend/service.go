@@ -21,7 +21,7 @@ import (
 
 type serviceCmd struct {
 	Run  serviceRunCmd  `cmd:"" help:"Start a server that lasts as long as this session, and wait for its port."`
-	List serviceListCmd `cmd:"" help:"List this session's Services, and why any died."`
+	List serviceListCmd `cmd:"" aliases:"ls" help:"List this session's Services, and why any died."`
 	Logs serviceLogsCmd `cmd:"" help:"Print what a Service wrote."`
 	Stop serviceStopCmd `cmd:"" help:"End a Service, and all that it started."`
 	Keep serviceKeepCmd `cmd:"" hidden:""`
@@ -31,7 +31,7 @@ const serviceHint = "a Service belongs to a running session; start one with mend
 
 type serviceRunCmd struct {
 	Command []string      `arg:"" help:"The command and its arguments, after --. It must stay in the foreground."`
-	Port    int           `required:"" placeholder:"N" help:"The TCP port on which it will listen."`
+	Port    int           `short:"p" required:"" placeholder:"N" help:"The TCP port on which it will listen."`
 	Name    model.Name    `placeholder:"NAME" help:"What to call it (default: the program's name)."`
 	Timeout time.Duration `default:"60s" help:"Wait this long for the port."`
 }
@@ -123,7 +123,7 @@ func (c *serviceLogsCmd) Run(ctx context.Context, a *app) error {
 	} else if log.Text == "" {
 		a.Infof("service %s has written nothing", c.Name)
 	}
-	err = a.PrintText(background.Uncoloured(log.Text))
+	err = a.PrintText(background.Plain(log.Text))
 	if log.Service.State == background.Died {
 		a.Infof("service %s", death(log.Service))
 	}
@@ -138,10 +138,13 @@ func (c *serviceStopCmd) Run(ctx context.Context, a *app) error {
 	if err := requireSession(serviceHint); err != nil {
 		return err
 	}
-	return report(ctx, a, background.Stop, background.Ref{Name: c.Name}, func(s background.Service) {
-		if s.State == background.Died {
-			a.Printf("Nothing to stop. Service %s.", death(s))
-		} else {
+	return report(ctx, a, background.Stop, background.Ref{Name: c.Name}, func(s background.Halt) {
+		switch {
+		case s.State == background.Died:
+			a.Printf("Nothing to stop. Service %s.", death(s.Service))
+		case s.AlreadyEnded:
+			a.Printf("Nothing to stop. Service %s was already stopped.", s.Name)
+		default:
 			a.Printf("Stopped service %s.", s.Name)
 		}
 	})

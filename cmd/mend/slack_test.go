@@ -180,6 +180,7 @@ func TestSlackHearsNoSecretAndObeysOnlyItsUsers(t *testing.T) {
 	l := newBridgeLab(t, "")
 	l.mend(l.owner, "canary-secret", "env", "set", "api", "DEPLOY_KEY", "--secret")
 	l.refused(l.owner, "ada is an owner")
+	l.refused(l.owner, "mend join LINK --name slack")
 	l.refused(append(l.member, "SLACK_BOT_TOKEN=xoxb-revoked"), "invalid_auth")
 	l.serve()
 	l.refused(l.member, "another mend slack serve")
@@ -204,9 +205,10 @@ func TestSlackHearsNoSecretAndObeysOnlyItsUsers(t *testing.T) {
 
 	l.mend(l.owner, "", "member", "role", "slack", "owner")
 	l.Ask(root, "again")
-	l.Expect(root, "slack is an owner")
+	testenv.Equal(t, strings.Contains(l.Expect(root, "slack is an owner").Get("text"), "Hint"), false)
 	l.stop()
 	testenv.Equal(t, len(l.sessions()), 1)
+	testenv.Equal(t, strings.Contains(l.read("bridge.log"), "mend join LINK"), true)
 	testenv.Equal(t, regexp.MustCompile(`xoxb|xapp|SLACK_`).FindString(l.read("env")), "")
 	testenv.Equal(t, regexp.MustCompile(`xoxb|xapp|canary`).FindString(l.read("bridge.log")), "")
 }
@@ -255,6 +257,51 @@ func TestSlackTurnEndsWithAKilledBridgeAndIsNotRepeated(t *testing.T) {
 	if !eventually(func() bool { return l.command(l.member, "session", "rm", id, "--yes").Run() == nil }) {
 		t.Error("the turn did not end")
 	}
+}
+
+func TestSlackFaultsArePassedOrNamed(t *testing.T) {
+	l := newBridgeLab(t, "")
+	l.serve()
+	root := l.Say(nil, slacktest.Object{"user": "UADA", "text": "earlier"})
+	l.Fail("conversations.replies", slacktest.Unavailable, slacktest.HangUp)
+	l.Fail("chat.postMessage", slacktest.HangUp, slacktest.Unavailable)
+	l.Ask(root, "first")
+	l.Expect(root, "Started")
+	l.Expect(root, "&gt; earlier")
+
+	l.Fail("conversations.replies", slacktest.MissingScope)
+	l.Ask(root, "second")
+	l.Expect(root, "groups:history for a private channel")
+
+	l.Fail("chat.postMessage", slacktest.MissingScope)
+	l.Ask(root, "third")
+	l.Expect(root, "\n\nthird\n")
+	l.stop()
+	if log := l.read("bridge.log"); !regexp.MustCompile(`cannot post to a thread.*` + root["ts"].(string) + `.*chat:write`).MatchString(log) {
+		t.Error("the log does not name the thread and the scope")
+	}
+}
+
+func TestSlackThreadHearsWhatARemovalTook(t *testing.T) {
+	l := newBridgeLab(t, "")
+	l.serve()
+	root := l.Ask(nil, "first")
+	l.Expect(root, "Started")
+	l.Expect(root, "args: -p\n")
+	id := string(l.sessions()[0].ID)
+	again := func(link, args string) {
+		t.Helper()
+		l.Ask(root, "again")
+		if _, said, _ := strings.Cut(l.Expect(root, "Resumed").Get("text"), ">."); said != link {
+			t.Errorf("the link is followed by %q", said)
+		}
+		l.Expect(root, args)
+	}
+	l.mend(l.member, "", "session", "rm", id, "--yes", "--keep-conversation")
+	again(" Its earlier workspace is gone, with any work that was not pushed.", "args: --resume c1 -p\n")
+	l.mend(l.member, "", "session", "rm", id, "--yes")
+	again(" Its earlier workspace and conversation are gone, so the agent knows only this thread.", "args: -p\n")
+	again("", "args: --resume c1 -p\n")
 }
 
 func TestSlackTurnHasATimeLimit(t *testing.T) {

@@ -133,3 +133,14 @@ func TestLogKeepsItsLastWholeLines(t *testing.T) {
 	Equal(t, len(text), 1048*1000)
 	Equal(t, strings.Fields(text)[0], "3952")
 }
+
+func TestPlainLogHasNothingForATerminal(t *testing.T) {
+	for text, want := range map[string]string{
+		"10%\r50%\x1b[2K":                                             "50%",
+		"\x1b[1;31mred\x1b(B\x1b[m\r\n\tnext\r\n":                     "red\n\tnext\n",
+		"\x1bc\x1b[?25l1\r2\r\ndone\n":                                "2\ndone\n",
+		"\x1b]0;title\a\x1b]8;;http://a.test\x1b\\link\x1b]8;;\x1b\\": "link",
+	} {
+		Equal(t, Plain(text), want)
+	}
+}

@@ -53,13 +53,20 @@ func (l *log) tail(n int) (text string, truncated bool) {
 
 func (l *log) lastLines() (lines []string) {
 	text, _ := l.tail(lastLines)
-	for line := range strings.Lines(Uncoloured(text)) {
+	for line := range strings.Lines(Plain(text)) {
 		lines = append(lines, model.Shorten(strings.TrimRight(line, "\r\n"), model.MaxLineLength))
 	}
 	return lines
 }
 
-// Uncoloured drops the colours that some servers print even into a pipe, and that would be shown as escapes.
-func Uncoloured(text string) string {
-	return regexp.MustCompile("\x1b\\[[0-9;:]*m").ReplaceAllString(text, "")
+// Plain drops what some servers write for a terminal even into a pipe: colours, cursor movements, titles and links'
+// wrappers. Of a line that carriage returns redraw, it keeps the last state.
+func Plain(text string) string {
+	escapes := regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(\a|\x1b\\)|[ -/]*[0-~])`)
+	lines := strings.Split(escapes.ReplaceAllString(text, ""), "\n")
+	for i, line := range lines {
+		line = strings.TrimRight(line, "\r")
+		lines[i] = line[strings.LastIndexByte(line, '\r')+1:]
+	}
+	return strings.Join(lines, "\n")
 }

@@ -19,7 +19,7 @@ var (
 	List = wire.Op[wire.None, []Service]{Name: "service.list"}
 	Logs = wire.Op[LogsWanted, Log]{Name: "service.logs"}
 	// Stop replies once the processes are gone. A repeat changes nothing.
-	Stop = wire.Op[Ref, Service]{Name: "service.stop"}
+	Stop = wire.Op[Ref, Halt]{Name: "service.stop"}
 )
 
 // Routes are for the session's supervisor to serve.
@@ -28,7 +28,7 @@ func (s *Set) Routes() []wire.Route {
 		Run.Handle(s.Run),
 		List.Handle(func(context.Context, wire.None) ([]Service, error) { return s.List(), nil }),
 		Logs.Handle(func(_ context.Context, req LogsWanted) (Log, error) { return s.Logs(req) }),
-		Stop.Handle(func(_ context.Context, req Ref) (Service, error) { return s.Stop(req.Name) }),
+		Stop.Handle(func(_ context.Context, req Ref) (Halt, error) { return s.Stop(req.Name) }),
 	}
 }
 
@@ -90,6 +90,13 @@ type Service struct {
 	End
 	// LastLines are the end of the log of one that Died.
 	LastLines []string `json:"last_lines,omitempty"`
+}
+
+// A Halt is a Service that was asked to stop.
+type Halt struct {
+	Service
+	// AlreadyEnded reports that there was nothing to stop.
+	AlreadyEnded bool `json:"already_ended"`
 }
 
 // An End says how a process ended. It has one of its fields.

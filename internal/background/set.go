@@ -138,12 +138,13 @@ func (s *Set) Logs(req LogsWanted) (out Log, err error) {
 }
 
 // Stop ends a Service and all that it started. One that has died stays so.
-func (s *Set) Stop(name model.Name) (Service, error) {
+func (s *Set) Stop(name model.Name) (Halt, error) {
 	k, err := s.find(name)
 	if err != nil {
-		return Service{}, err
+		return Halt{}, err
 	}
-	return k.stop(), nil
+	ended := !k.alive()
+	return Halt{k.stop(), ended}, nil
 }
 
 // Close stops every Service, all at once, and refuses any more. It first gives each to tell, as it stood.

@@ -14,6 +14,15 @@ type Ready struct{ launch *launch }
 // ID returns the session's.
 func (r Ready) ID() model.SessionID { return r.launch.plan.Session }
 
+// A Loss is what a resumed session no longer has, as after mend session rm.
+type Loss struct{ Workspace, Conversation bool }
+
+// Lost is zero for a session's first launch.
+func (r Ready) Lost() Loss {
+	anew := r.launch.resuming() && !r.launch.reused
+	return Loss{Workspace: anew, Conversation: anew && r.launch.state == nil}
+}
+
 // Give stores an image like a pasted one, and returns the path at which the command finds it.
 func (r Ready) Give(image picture.Picture) (string, error) {
 	home := r.launch.harnessHome()

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	"mend/internal/disk"
@@ -94,8 +95,9 @@ func (s *Set) finish(project model.Name) {
 
 func (s *Set) makeRoom(project model.Name) error {
 	err := s.MakeDir()
-	if err == nil && s.taken(project) {
-		err = model.Conflict.Errorf("%s is in the way", s.Seen(model.RepoLanding(project)))
+	// Rmdir takes only an empty directory.
+	if place := model.RepoLanding(project); err == nil && s.taken(project) && syscall.Rmdir(s.Space.Path(place)) != nil {
+		err = model.Conflict.Errorf("%s is in the way: it is neither empty nor this session's clone of %s", s.Seen(place), project)
 	}
 	if model.KindOf(err) == model.Conflict {
 		return model.AsError(err).WithHint("move it elsewhere, then run mend repo add %s", project)

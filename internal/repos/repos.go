@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -73,7 +74,12 @@ func (s *Set) MakeDir() error {
 
 // Restore clones again a project that List gave as missing, and takes up its branch if that was pushed.
 func (s *Set) Restore(ctx context.Context, repo model.AddedRepo) error {
-	err := s.clone(ctx, repo, DefaultTimeout, func(model.Worktree) error { return nil })
+	s.mu.Lock()
+	err := s.makeRoom(repo.Project)
+	s.mu.Unlock()
+	if err == nil {
+		err = s.clone(ctx, repo, DefaultTimeout, func(model.Worktree) error { return nil })
+	}
 	if err != nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -100,14 +106,27 @@ func (s *Set) list() []model.AddedRepo {
 
 func (s *Set) describe(repo model.AddedRepo) model.AddedRepo {
 	repo.Path, repo.Missing = s.Seen(model.RepoLanding(repo.Project)), ""
-	if !s.taken(repo.Project) || !slices.Contains(s.Space.Made, model.ReposDir) {
+	switch {
+	case !s.taken(repo.Project) || !slices.Contains(s.Space.Made, model.ReposDir):
 		repo.Missing = cmp.Or(s.failures[repo.Project], "its directory was deleted")
+	case !s.cloned(repo.Project):
+		repo.Missing = "its directory is no longer a git clone"
 	}
 	return repo
 }
 
 func (s *Set) taken(project model.Name) bool {
 	_, err := os.Lstat(s.Space.Path(model.RepoLanding(project)))
+	return err == nil
+}
+
+// cloned also accepts a .git that is a file, which points to a repository elsewhere.
+func (s *Set) cloned(project model.Name) bool {
+	git := filepath.Join(s.Space.Path(model.RepoLanding(project)), ".git")
+	info, err := os.Stat(git)
+	if err == nil && info.IsDir() {
+		_, err = os.Lstat(filepath.Join(git, "HEAD"))
+	}
 	return err == nil
 }
 

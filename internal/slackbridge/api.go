@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 	"time"
@@ -18,9 +19,7 @@ import (
 
 const (
 	requestTimeout = time.Minute
-	// maxRetries is how often a request is repeated after a 429, each time after its Retry-After.
-	maxRetries = 8
-	pageSize   = 200
+	pageSize       = 200
 )
 
 // An api is Slack, as the app's bot user sees it.
@@ -34,7 +33,7 @@ type api struct {
 func connect(ctx context.Context, c Config) (*api, error) {
 	web := &http.Client{Timeout: requestTimeout, Transport: &http.Transport{Proxy: c.hosts.proxy, IdleConnTimeout: time.Minute}}
 	client := slack.New(c.tokens.bot,
-		slack.OptionAppLevelToken(c.tokens.app), slack.OptionAPIURL(c.hosts.api()), slack.OptionHTTPClient(web), slack.OptionRetry(maxRetries))
+		slack.OptionAppLevelToken(c.tokens.app), slack.OptionAPIURL(c.hosts.api()), slack.OptionHTTPClient(web), slack.OptionRetryConfig(retries()))
 	me, err := client.AuthTestContext(ctx)
 	if err != nil {
 		return nil, model.Unavailable.Errorf("cannot sign in to Slack with the bot token: %s", c.tokens.redact(err.Error()))
@@ -50,7 +49,7 @@ func connect(ctx context.Context, c Config) (*api, error) {
 func (a *api) memberName(ctx context.Context, id UserID) (string, error) {
 	user, err := a.client.GetUserInfoContext(ctx, string(id))
 	if err != nil {
-		return "", err
+		return "", needing("users:read", err)
 	}
 	// In Enterprise Grid, team_id is only one of a person's workspaces.
 	inside := user.TeamID == a.team || slices.Contains(user.Enterprise.Teams, a.team)
@@ -70,7 +69,7 @@ func (a *api) before(ctx context.Context, m mention) (messages []message, err er
 	for {
 		page, _, next, err := a.client.GetConversationRepliesContext(ctx, ask)
 		if err != nil {
-			return nil, err
+			return nil, needing("channels:history, or groups:history for a private channel", err)
 		}
 		for _, each := range page {
 			written := slices.Contains([]string{"", slack.MsgSubTypeFileShare, slack.MsgSubTypeThreadBroadcast, slack.MsgSubTypeMeMessage}, each.SubType)
@@ -94,7 +93,7 @@ func (a *api) describe(ctx context.Context, f file) (file, error) {
 	}
 	full, _, _, err := a.client.GetFileInfoContext(ctx, f.ID, 0, 0)
 	if err != nil {
-		return f, err
+		return f, needing("files:read", err)
 	}
 	return filesOf([]slack.File{*full})[0], nil
 }
@@ -132,5 +131,13 @@ func (a *api) postMarkup(ctx context.Context, to threadID, markup string) error 
 func (a *api) post(ctx context.Context, to threadID, options ...slack.MsgOption) error {
 	_, _, err := a.client.PostMessageContext(ctx, string(to.Channel),
 		append(options, slack.MsgOptionTS(string(to.Root)), slack.MsgOptionDisableLinkUnfurl(), slack.MsgOptionDisableMediaUnfurl())...)
+	return needing("chat:write", err)
+}
+
+// needing names the scope that a call takes, if Slack has refused it for the lack of one.
+func needing(scope string, err error) error {
+	if refusal, ok := errors.AsType[slack.SlackErrorResponse](err); ok && refusal.Err == "missing_scope" {
+		return model.Forbidden.Errorf("the Slack app lacks the scope %s", scope).WithHint("add it under OAuth & Permissions, and install the app again")
+	}
 	return err
 }

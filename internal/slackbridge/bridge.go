@@ -123,7 +123,7 @@ func requireMember(ctx context.Context, server *client.Client) error {
 	me, err := client.Call(ctx, server, wire.Whoami, wire.None{})
 	if err == nil && (me.Role != model.Member || me.Operator) {
 		return model.Forbidden.Errorf("%s is an owner or the operator, and everyone whom the bridge obeys would act with those rights", me.Name).
-			WithHint("run it as a member of its own: mend member add slack --key FILE.pub")
+			WithHint("give the bridge a member of its own: get a link with mend invite, then run mend join LINK --name slack as its system user")
 	}
 	return err
 }

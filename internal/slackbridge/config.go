@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,6 +25,8 @@ import (
 const (
 	maxFileSize model.Size = 1 << 20
 	maxParallel            = 64
+
+	leastSettings = `it needs users = ["U0123ABCD"] and, below all other settings, [channels] with lines like C0123ABCD = "PROJECT"`
 )
 
 // The ids that Slack gives.
@@ -65,10 +68,9 @@ type configFile struct {
 
 // LoadConfig reads a TOML file, and the tokens. No error of it holds a token.
 func LoadConfig(path string) (Config, error) {
-	const hint = `it needs users = ["U0123ABCD"] and, below all other settings, [channels] with lines like C0123ABCD = "PROJECT"`
 	text, err := readText(path)
 	if err != nil {
-		return Config{}, model.Invalid.Errorf("cannot read the bridge's settings: %v", err).WithHint(hint)
+		return Config{}, model.Invalid.Errorf("cannot read the bridge's settings: %v", err).WithHint(leastSettings)
 	}
 	if regexp.MustCompile(`\b(xox[a-z]|xapp)-\w`).MatchString(text) {
 		return Config{}, model.Invalid.Errorf("%s holds a Slack token", path).
@@ -80,7 +82,7 @@ func LoadConfig(path string) (Config, error) {
 		c, err = file.config()
 	}
 	if err != nil {
-		return c, model.Invalid.Errorf("%s: %v", path, err).WithHint(hint)
+		return c, model.Invalid.Errorf("%s: %v", path, err).WithHint("%s", model.HintOf(err))
 	}
 	if c.tokens.bot, err = botToken.load(file.BotTokenFile, filepath.Dir(path)); err != nil {
 		return c, err
@@ -91,6 +93,9 @@ func LoadConfig(path string) (Config, error) {
 
 func decode(text string) (configFile, error) {
 	file := configFile{Command: "claude -p", Parallel: 2, Timeout: "30m"}
+	if name := misplaced(text); name != "" {
+		return file, model.Invalid.Errorf("%s stands below [channels], where every line is taken for a channel", name).WithHint("move it above [channels]")
+	}
 	err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&file)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		return file, fmt.Errorf("%q is not a setting", strings.Join(unknown.Errors[0].Key(), "."))
@@ -104,6 +109,18 @@ func decode(text string) (configFile, error) {
 		return file, fmt.Errorf("line %d: %s", line, cause)
 	}
 	return file, err
+}
+
+// misplaced returns a setting that TOML has made a part of [channels], or "".
+func misplaced(text string) string {
+	var loose struct{ Channels map[string]any }
+	_ = toml.Unmarshal([]byte(text), &loose) // decode reports what is wrong
+	for field := range reflect.TypeFor[configFile]().Fields() {
+		if name := field.Tag.Get("toml"); loose.Channels[name] != nil {
+			return name
+		}
+	}
+	return ""
 }
 
 func (f configFile) config() (c Config, err error) {
@@ -130,9 +147,9 @@ func (f configFile) config() (c Config, err error) {
 	}
 	switch {
 	case len(c.Users) == 0:
-		return c, errors.New("it lists no users")
+		return c, model.Invalid.Errorf("it lists no users").WithHint(leastSettings)
 	case len(c.Channels) == 0:
-		return c, errors.New("it maps no channels")
+		return c, model.Invalid.Errorf("it maps no channels").WithHint(leastSettings)
 	case c.Parallel < 1 || c.Parallel > maxParallel:
 		return c, fmt.Errorf("parallel is %d: give 1 to %d", c.Parallel, maxParallel)
 	}

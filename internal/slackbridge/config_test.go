@@ -49,10 +49,12 @@ func TestMistakesInSettingsAreNamed(t *testing.T) {
 	for settings, says := range map[string]string{
 		channels:                                                "lists no users",
 		users:                                                   "maps no channels",
-		channels + users:                                        "line 3: wrong type",
+		channels + users:                                        "users stands below [channels]",
+		users + channels + "parallel=3":                         "parallel stands below [channels]",
+		users + "parallel = '3'\n" + channels:                   "line 2: wrong type",
 		"users = ['@ada']\n" + channels:                         "not a member's id",
 		users + "[channels]\n'#ops' = 'api'":                    "not a channel's id",
-		users + channels + "timeout = '1h'":                     `"timeout", under [channels]`,
+		users + channels + "timeout = '1h'":                     "timeout stands below [channels]",
 		users + "user = 1\n" + channels:                         `"user" is not a setting`,
 		users + "timeout = 'soon'\n" + channels:                 "give a time",
 		users + "parallel = 0\n" + channels:                     "give 1 to",
@@ -66,6 +68,9 @@ func TestMistakesInSettingsAreNamed(t *testing.T) {
 		_, err := load(t, settings, "xapp-canary")
 		if testenv.Refused(t, err, model.Invalid, says); strings.Contains(err.Error(), "canary") {
 			t.Errorf("%v repeats a token", err)
+		}
+		if (model.HintOf(err) == leastSettings) != (settings == users || settings == channels) {
+			t.Errorf("%v has the hint %q", err, model.HintOf(err))
 		}
 	}
 }

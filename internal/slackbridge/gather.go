@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"mend/internal/model"
 	"mend/internal/picture"
@@ -42,23 +43,29 @@ func (b *Bridge) gather(ctx context.Context, m mention) (p prompt, err error) {
 	g := &gatherer{Bridge: b, names: map[UserID]string{m.User: asker}}
 	request := strings.TrimPrefix(strings.TrimSpace(m.Text), "<@"+string(b.slack.bot)+">")
 	p.Request = quote{Text: g.readable(ctx, request), Files: g.attachments(ctx, m.Files)}
+	p.Thread, p.Shortened = g.newest(ctx, earlier)
+	return p, context.Cause(ctx)
+}
+
+// newest quotes as much of a thread's end as the limits allow, oldest first. The message that crosses one is cut.
+func (g *gatherer) newest(ctx context.Context, thread []message) (quotes []quote, shortened bool) {
 	room := maxCharacters
-	for _, each := range slices.Backward(earlier) {
+	for _, each := range slices.Backward(thread) {
 		author := g.name(ctx, each.User)
 		if author == "" {
 			continue
 		}
+		if len(quotes) == maxMessages || room == 0 {
+			return quotes, true
+		}
 		text, over := cutAt(g.readable(ctx, each.Text), room)
-		// Only the newest message is ever cut, since there would otherwise be none.
-		if p.Shortened = over != "" || len(p.Thread) == maxMessages; !p.Shortened || len(p.Thread) == 0 {
-			p.Thread = append(p.Thread, quote{author, text, g.attachments(ctx, each.Files)})
+		quotes = slices.Insert(quotes, 0, quote{author, text, g.attachments(ctx, each.Files)})
+		if over != "" {
+			return quotes, true
 		}
-		if room -= len([]rune(text)); p.Shortened {
-			break
-		}
+		room -= utf8.RuneCountInString(text)
 	}
-	slices.Reverse(p.Thread)
-	return p, context.Cause(ctx)
+	return quotes, false
 }
 
 func (g *gatherer) name(ctx context.Context, id UserID) string {

@@ -28,9 +28,9 @@ func gathered(t *testing.T, s *slacktest.Slack, root object) prompt {
 
 func TestThreadKeepsItsNewestMessages(t *testing.T) {
 	for _, c := range []struct {
-		messages, length, kept, keptLength int
-		shortened                          bool
-	}{{50, 400, 50, 400, false}, {51, 3, 50, 3, true}, {50, 401, 49, 401, true}, {2, 20_001, 1, 20_000, true}} {
+		messages, length, kept, oldestLength int
+		shortened                            bool
+	}{{50, 400, 50, 400, false}, {51, 3, 50, 3, true}, {50, 401, 50, 351, true}, {3, 10_000, 2, 10_000, true}, {2, 20_001, 1, 20_000, true}} {
 		s := slacktest.Start(t)
 		text := func(i, length int) string { return fmt.Sprintf("%03d", i) + strings.Repeat("é", length-3) }
 		root := s.Say(nil, object{"user": "UADA", "text": text(0, c.length)})
@@ -42,9 +42,20 @@ func TestThreadKeepsItsNewestMessages(t *testing.T) {
 		testenv.Equal(t, len(p.Thread), c.kept)
 		testenv.Equal(t, p.Shortened, c.shortened)
 		for i, q := range p.Thread {
-			testenv.Equal(t, q.Text, text(c.messages-c.kept+i, c.keptLength))
+			length := c.length
+			if i == 0 {
+				length = c.oldestLength
+			}
+			testenv.Equal(t, q.Text, text(c.messages-c.kept+i, length))
 		}
 	}
+}
+
+func TestLongMessageIsCutBehindAShortOne(t *testing.T) {
+	s := slacktest.Start(t)
+	root := s.Say(nil, object{"user": "UADA", "text": strings.Repeat("x", 20_100)})
+	s.Say(root, object{"user": "UADA", "text": "see above"})
+	testenv.Equal(t, fmt.Sprint(gathered(t, s, root).Thread), "[{Ada "+strings.Repeat("x", 19_991)+" []} {Ada see above []}]")
 }
 
 func TestOnlyMembersAreQuoted(t *testing.T) {
@@ -64,7 +75,7 @@ func TestOnlyMembersAreQuoted(t *testing.T) {
 	}
 	s.Say(root, object{"user": "UUNKNOWN", "text": "unknown", "files": []object{s.Image("a", slacktest.PNG)}})
 	s.Say(root, object{"user": "UADA", "subtype": "channel_join", "text": "joined"})
-	testenv.Equal(t, fmt.Sprint(gathered(t, s, root).Thread), `[{Ada first []} {grid from @"UCONNECT" []}]`)
+	testenv.Equal(t, fmt.Sprint(gathered(t, s, root).Thread), `[{Ada first []} {grid from "UCONNECT" []}]`)
 }
 
 func TestFilesComeOnlyFromSlack(t *testing.T) {

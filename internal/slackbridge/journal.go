@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
+	"mend/internal/datadir"
 	"mend/internal/model"
 )
 
@@ -80,12 +81,7 @@ func (j *journal) change(thread threadID, edit func(*record)) error {
 	if err := renameio.WriteFile(j.path(thread), text, 0o600, renameio.WithTempDir(j.dir)); err != nil {
 		return err
 	}
-	dir, err := os.Open(j.dir)
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	return dir.Sync()
+	return datadir.Sync(j.dir)
 }
 
 // add ignores a mention that it has seen.

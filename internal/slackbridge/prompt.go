@@ -3,8 +3,11 @@ package slackbridge
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 
+	"mend/internal/harness"
 	"mend/internal/model"
 )
 
@@ -29,16 +32,36 @@ type attachment struct {
 	LeftOut string
 }
 
-// render calls store for each image, which returns the path at which the agent finds it.
+// importSign matches an @ that Claude Code takes for the start of a file to read. In a prompt it does so inside code
+// too, and also after the marks that Chinese and Japanese follow with no space.
+var importSign = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[\s\p{Z}\x{feff}。、？！])@`) })
+
+const (
+	opening = "This request comes from Slack, where your answer is posted as plain text."
+	escaped = " A backslash was put before each at sign that starts a word. It is not part of the text: leave it out of commands, code and answers."
+)
+
+// render returns the prompt as agent is to get it.
+func (p prompt) render(agent harness.Program, store func(image []byte) (string, error)) (string, error) {
+	first := opening
+	body, err := p.body(store)
+	if agent == harness.Claude && importSign().MatchString(body) {
+		first, body = opening+escaped, importSign().ReplaceAllString(body, `$1\@`)
+	}
+	// The first line is the bridge's, so that no request is taken for a harness's slash command.
+	return first + "\n\n" + body, err
+}
+
+// body calls store for each image, which returns the path at which the agent finds it.
 //
 // Within the block, a line is either the bridge's or starts with ">". The markers hold a word that nobody in the
-// thread could know. The first line is fixed, so that no request is taken for a harness's slash command.
-func (p prompt) render(store func(image []byte) (string, error)) (string, error) {
+// thread could know.
+func (p prompt) body(store func(image []byte) (string, error)) (string, error) {
 	var out strings.Builder
 	var failed error
 	attach := func(files []attachment) {
 		for _, f := range files {
-			name := withoutImports(quotedName(f.Name))
+			name := quotedName(f.Name)
 			if f.LeftOut != "" {
 				fmt.Fprintf(&out, "File %s is left out: %s\n", name, f.LeftOut)
 				continue
@@ -48,8 +71,7 @@ func (p prompt) render(store func(image []byte) (string, error)) (string, error)
 			fmt.Fprintf(&out, "Image %s is at %s\n", name, path)
 		}
 	}
-	out.WriteString("This request comes from Slack, where your answer is posted as plain text. A backslash was put before at signs.\n\n")
-	out.WriteString(withoutImports(plain(cmp.Or(p.Request.Text, "(The request has no text.)"))) + "\n")
+	out.WriteString(plain(cmp.Or(p.Request.Text, "(The request has no text.)")) + "\n")
 	attach(p.Request.Files)
 	if len(p.Thread) == 0 {
 		return out.String(), failed
@@ -61,8 +83,8 @@ func (p prompt) render(store func(image []byte) (string, error)) (string, error)
 		out.WriteString("The thread is longer than what is shown.\n")
 	}
 	for _, q := range p.Thread {
-		fmt.Fprintf(&out, "\nFrom %s:\n", withoutImports(quotedName(q.Author)))
-		for line := range strings.Lines(withoutImports(plain(q.Text))) {
+		fmt.Fprintf(&out, "\nFrom %s:\n", quotedName(q.Author))
+		for line := range strings.Lines(plain(q.Text)) {
 			out.WriteString("> " + strings.TrimSuffix(line, "\n") + "\n")
 		}
 		attach(q.Files)

@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"mend/internal/harness"
 	"mend/internal/testenv"
 )
 
@@ -19,7 +20,7 @@ func TestNothingBreaksOutOfItsQuote(t *testing.T) {
 	var (
 		breaks  = regexp.MustCompile(`[\n\r\v\f\x1c-\x1e\x{85}\x{2028}\x{2029}]`)
 		own     = regexp.MustCompile(`^(|From "([^"\\]|\\.)*":|Image "([^"\\]|\\.)*" is at /p)$`)
-		imports = regexp.MustCompile(`(^|[^\\A-Za-z0-9])@|[\x1b\x08\x{202e}]`)
+		imports = regexp.MustCompile(`(^|[\s\p{Z}\x{feff}。、？！])@|[\x1b\x08\x{202e}]`)
 	)
 	rapid.Check(t, func(t *rapid.T) {
 		name := text.Draw(t, "name")
@@ -27,7 +28,7 @@ func TestNothingBreaksOutOfItsQuote(t *testing.T) {
 			return quote{name, readable(s, func(UserID) string { return name }), []attachment{{Name: name}}}
 		})
 		p := prompt{Request: message.Draw(t, "request"), Thread: rapid.SliceOfN(message, 1, 3).Draw(t, "thread")}
-		out, _ := p.render(func([]byte) (string, error) { return "/p", nil })
+		out, _ := p.render(harness.Claude, func([]byte) (string, error) { return "/p", nil })
 		if found := imports.FindString(out); found != "" {
 			t.Fatalf("%q in %q", found, out)
 		}
@@ -52,7 +53,7 @@ func TestNothingBreaksOutOfItsQuote(t *testing.T) {
 func TestSlackEscapesAreMadeReadable(t *testing.T) {
 	for text, want := range map[string]string{
 		"a &amp;&amp; b &lt;@U1&gt; &amp;lt;":                   "a && b <@U1> &lt;",
-		"<@U1> and <@U2|old>":                                   `@"Ada" and @"U2"`,
+		"<@U1> and <@U2|old>":                                   `"Ada" and "U2"`,
 		"<#C1|ops> <#C2|> <!here> <!subteam^S1|@devs>":          "#ops #C2 @here @devs",
 		"<https://a.test/?x&amp;y|docs> <https://b.test>":       "docs (https://a.test/?x&y) https://b.test",
 		"<mailto:a@b.test|a@b.test> <!date^1^{date}|1 January>": "a@b.test 1 January",
@@ -68,4 +69,14 @@ func TestLongAnswerIsSplitAndThenCut(t *testing.T) {
 	long := parts(strings.Repeat("é", maxParts*partLength+1))
 	testenv.Equal(t, long[maxParts-1], strings.Repeat("é", partLength))
 	testenv.Equal(t, strings.HasPrefix(long[maxParts], "The answer is cut"), true)
+}
+
+func TestAtSignIsEscapedOnlyWhereClaudeWouldImport(t *testing.T) {
+	const harmless, imports = "foo(\"@x\") a@b.test `@y`", "@a npm i @types/node。@b"
+	render := func(agent harness.Program, text string) string {
+		return testenv.Must(prompt{Request: quote{Text: text}}.render(agent, nil))(t)
+	}
+	testenv.Equal(t, render(harness.Claude, harmless), opening+"\n\n"+harmless+"\n")
+	testenv.Equal(t, render(harness.Codex, imports), opening+"\n\n"+imports+"\n")
+	testenv.Equal(t, render(harness.Claude, imports), opening+escaped+"\n\n"+`\@a npm i \@types/node。\@b`+"\n")
 }

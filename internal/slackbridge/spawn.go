@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"mend/internal/launch"
 	"mend/internal/model"
 )
 
@@ -39,7 +40,9 @@ type report struct {
 	Notice string `json:",omitempty"`
 	// Session comes just before the agent starts.
 	Session model.SessionID `json:",omitempty"`
-	End     *outcome        `json:",omitempty"`
+	// Lost comes with Session.
+	Lost launch.Loss `json:",omitzero"`
+	End  *outcome    `json:",omitempty"`
 }
 
 type outcome struct {

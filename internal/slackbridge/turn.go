@@ -6,12 +6,14 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
 
 	"mend/internal/client"
+	"mend/internal/harness"
 	"mend/internal/launch"
 	"mend/internal/model"
 	"mend/internal/picture"
@@ -77,7 +79,7 @@ func endWithBridge(jobs io.Reader) {
 func (j job) run(ctx context.Context, launcher *launch.Launcher, req launch.Request, reports *reporter) (int, error) {
 	req.Project, req.Command, req.Home, req.Clone = j.Project, j.Command, model.HomePrivate, true
 	req.Ready = func(session launch.Ready) error {
-		text, err := j.Prompt.render(func(image []byte) (string, error) {
+		text, err := j.Prompt.render(harness.Program(filepath.Base(j.Command[0])), func(image []byte) (string, error) {
 			read, err := picture.Read(bytes.NewReader(image))
 			if err != nil {
 				return "", err
@@ -90,7 +92,7 @@ func (j job) run(ctx context.Context, launcher *launch.Launcher, req launch.Requ
 		if _, err := os.Stdin.WriteAt([]byte(text), 0); err != nil {
 			return err
 		}
-		return reports.send(report{Session: session.ID()})
+		return reports.send(report{Session: session.ID(), Lost: session.Lost()})
 	}
 	if j.Session == "" {
 		return launcher.Run(ctx, req)

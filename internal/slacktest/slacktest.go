@@ -54,13 +54,15 @@ type Slack struct {
 	// limited are the methods whose next call gets a 429, and barred says until when a call is too early.
 	limited map[string]bool
 	barred  map[string]time.Time
+	// faults are what the next calls of a method meet.
+	faults map[string][]Fault
 }
 
 // Start returns a workspace with one member, Ada, whose id is UADA.
 func Start(t testing.TB) *Slack {
 	s := &Slack{
 		t: t, Mux: http.NewServeMux(), sockets: make(chan *websocket.Conn, 16), posts: make(chan url.Values, 256),
-		objects: map[string]Object{}, limited: map[string]bool{}, barred: map[string]time.Time{},
+		objects: map[string]Object{}, limited: map[string]bool{}, barred: map[string]time.Time{}, faults: map[string][]Fault{},
 	}
 	s.Mux.HandleFunc("/api/{method}", s.serveAPI)
 	s.Mux.HandleFunc("/socket", func(w http.ResponseWriter, r *http.Request) {
@@ -111,12 +113,39 @@ func (s *Slack) Limit(method string) {
 	s.limited[method] = true
 }
 
+// A Fault takes the place of an answer.
+type Fault func(http.ResponseWriter)
+
+// Unavailable is a 503.
+func Unavailable(w http.ResponseWriter) { w.WriteHeader(http.StatusServiceUnavailable) }
+
+// HangUp closes the connection.
+func HangUp(http.ResponseWriter) { panic(http.ErrAbortHandler) }
+
+// MissingScope is Slack's refusal of an app that may not call a method.
+func MissingScope(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", "application/json")
+	fmt.Fprint(w, `{"ok": false, "error": "missing_scope"}`)
+}
+
+// Fail has the next calls of a method meet one fault each.
+func (s *Slack) Fail(method string, faults ...Fault) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.faults[method] = faults
+}
+
 func (s *Slack) serveAPI(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	method, token := r.PathValue("method"), BotToken
 	if time.Now().Before(s.barred[method]) {
 		s.t.Errorf("%s was called before its Retry-After", method)
+	}
+	if faults := s.faults[method]; len(faults) > 0 {
+		s.faults[method] = faults[1:]
+		faults[0](w)
+		return
 	}
 	if s.limited[method] {
 		s.limited[method], s.barred[method] = false, time.Now().Add(time.Second)

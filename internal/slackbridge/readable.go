@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 	"unicode"
-	"unicode/utf8"
 )
 
 const maxNameLength = 80
@@ -30,7 +29,7 @@ func readable(text string, nameOf func(UserID) string) string {
 		}
 		switch sign, id := target[0], target[1:]; {
 		case sign == '@':
-			out.WriteString("@" + quotedName(cmp.Or(nameOf(UserID(id)), id)))
+			out.WriteString(quotedName(cmp.Or(nameOf(UserID(id)), id)))
 		case sign == '#':
 			out.WriteString("#" + cmp.Or(label, id))
 		case sign == '!':
@@ -59,20 +58,6 @@ func plain(text string) string {
 	}, strings.ReplaceAll(text, "\r\n", "\n"))
 }
 
-// withoutImports escapes each @ that Claude Code could take for the start of a file to read: all but an address's.
-func withoutImports(text string) string {
-	var out strings.Builder
-	var last rune
-	for _, r := range text {
-		if inWord := last < utf8.RuneSelf && unicode.In(last, unicode.Letter, unicode.Digit); r == '@' && !inWord {
-			out.WriteByte('\\')
-		}
-		out.WriteRune(r)
-		last = r
-	}
-	return out.String()
-}
-
 // quotedName is a person's or a file's name on one line, between quotes that it cannot close.
 func quotedName(name string) string {
 	name, _ = cutAt(strings.Join(strings.Fields(plain(name)), " "), maxNameLength)
@@ -87,27 +72,4 @@ func cutAt(text string, n int) (head, rest string) {
 		}
 	}
 	return text, ""
-}
-
-const (
-	// partLength is under the 4,000 characters that Slack advises for a message.
-	partLength = 3500
-	maxParts   = 4
-)
-
-// parts splits an answer into messages, between lines where it can.
-func parts(text string) (all []string) {
-	for text = strings.TrimSpace(text); text != ""; {
-		if len(all) == maxParts {
-			return append(all, "The answer is cut here. Ask for the rest, or for a shorter one.")
-		}
-		head, rest := cutAt(text, partLength)
-		if end := strings.LastIndexByte(head, '\n'); rest != "" && end > len(head)/2 {
-			head, rest = head[:end], text[end+1:]
-		}
-		if text = rest; strings.TrimSpace(head) != "" {
-			all = append(all, head)
-		}
-	}
-	return all
 }
