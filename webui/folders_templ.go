@@ -112,7 +112,7 @@ func foldersPage(v *visit, rows []folderRow) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<button class=\"primary\">Create folder</button><p class=\"muted\">A name has lowercase letters, digits, dots, underscores and dashes.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<button class=\"primary\">Create folder</button><p class=\"muted\">A name has lowercase letters, digits, dots, underscores and dashes, and starts with a letter or digit.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -134,7 +134,7 @@ func packsPage(v *visit, packs []model.PackRecord) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<button class=\"primary\">Create pack</button><p class=\"muted\">A name has lowercase letters, digits, dots, underscores and dashes.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<button class=\"primary\">Create pack</button><p class=\"muted\">A name has lowercase letters, digits, dots, underscores and dashes, and starts with a letter or digit.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -163,7 +164,7 @@ func (l *launch) announce() {
 		if source.ReadOnly {
 			access = "read-only"
 		}
-		l.console.Infof("%s %s is at %s (%s)", source.Kind, source.Source, source.Path, access)
+		l.console.Infof("%s %s is at %s (%s)", source.Kind, source.Source, source.Path, cmp.Or(source.LiveStanding(), access))
 	}
 	if l.memory.arrived > 0 {
 		l.console.Infof("the agent has %s: %s", model.Memory.Of(l.Project), model.Count(l.memory.arrived, "file"))

@@ -66,13 +66,16 @@ func writePrevious(text *strings.Builder, p model.Process) {
 }
 
 // importSign matches an @ that Claude Code could take for the start of a file to import.
-var importSign = regexp.MustCompile(`(^|[\s\p{Z}\x{feff}])@`)
+var importSign = regexp.MustCompile(`(^|[\s\p{Z}\x{feff}。、？！])@`)
+
+// EscapeImports puts a backslash before each such @. In a prompt, code spans are no protection.
+func EscapeImports(text string) string { return importSign.ReplaceAllString(text, `$1\@`) }
 
 // literal makes text one code span on one line, which can neither import a file nor pass for a marker.
 // The @ is escaped as well, so that safety does not rest on how a harness parses spans inside lists.
 func literal(text string) string {
 	text = strings.ReplaceAll(model.Escape(text), "<!--", `<\!--`)
-	text = importSign.ReplaceAllString(text, `$1\@`)
+	text = EscapeImports(text)
 	fence := "`"
 	for strings.Contains(text, fence) {
 		fence += "`"

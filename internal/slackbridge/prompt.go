@@ -3,12 +3,11 @@ package slackbridge
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
 	"mend/internal/harness"
 	"mend/internal/model"
+	"mend/internal/note"
 )
 
 // A prompt is what the agent is told in one turn.
@@ -32,10 +31,6 @@ type attachment struct {
 	LeftOut string
 }
 
-// importSign matches an @ that Claude Code takes for the start of a file to read. In a prompt it does so inside code
-// too, and also after the marks that Chinese and Japanese follow with no space.
-var importSign = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[\s\p{Z}\x{feff}。、？！])@`) })
-
 const (
 	opening = "This request comes from Slack, where your answer is posted as plain text."
 	escaped = " A backslash was put before each at sign that starts a word. It is not part of the text: leave it out of commands, code and answers."
@@ -45,8 +40,9 @@ const (
 func (p prompt) render(agent harness.Program, store func(image []byte) (string, error)) (string, error) {
 	first := opening
 	body, err := p.body(store)
-	if agent == harness.Claude && importSign().MatchString(body) {
-		first, body = opening+escaped, importSign().ReplaceAllString(body, `$1\@`)
+	// An unknown program may be a wrapper around Claude Code.
+	if safe := note.EscapeImports(body); safe != body && agent != harness.Codex {
+		first, body = opening+escaped, safe
 	}
 	// The first line is the bridge's, so that no request is taken for a harness's slash command.
 	return first + "\n\n" + body, err

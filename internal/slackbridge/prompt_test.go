@@ -77,6 +77,7 @@ func TestAtSignIsEscapedOnlyWhereClaudeWouldImport(t *testing.T) {
 		return testenv.Must(prompt{Request: quote{Text: text}}.render(agent, nil))(t)
 	}
 	testenv.Equal(t, render(harness.Claude, harmless), opening+"\n\n"+harmless+"\n")
+	testenv.Equal(t, render("wrapper", imports), render(harness.Claude, imports))
 	testenv.Equal(t, render(harness.Codex, imports), opening+"\n\n"+imports+"\n")
 	testenv.Equal(t, render(harness.Claude, imports), opening+escaped+"\n\n"+`\@a npm i \@types/node。\@b`+"\n")
 }
