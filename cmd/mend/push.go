@@ -185,6 +185,11 @@ func (r pushReport) warn() {
 		r.app.Warnf("%s %s too large to deliver: its archive is over %s, so sessions start without it", r.source, r.tense("is", "would be"), model.MaxArchiveSize)
 		r.app.Hintf("split it, or make room with: %s PATH", deleteCommand(r.source))
 	}
+	if len(r.Behind) > 0 {
+		r.app.Warnf("colocated sessions do not see these as pushed, because something in the server's checkout is in the way:%s",
+			indented(r.Behind, func(path model.Path) string { return string(path) }))
+		r.app.Hintf("move it away in a session that may write to %s; the server's log has the details", r.source)
+	}
 	r.warnOfRemovals()
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"mend/gitstore/object"
 	"mend/internal/model"
 	. "mend/internal/testenv"
@@ -47,7 +49,7 @@ func checkOut(t *testing.T, policy model.Policy, content files) *Held {
 }
 
 func writesOf(t *testing.T, held *Held) Writes {
-	return Must(held.Writes(t.Context(), func([]byte) error { return nil }))(t)
+	return Must(held.Writes(t.Context(), ByContent, func([]byte) error { return nil }))(t)
 }
 
 func TestAnUpdateKeepsWritesThatCameAfterTheCommit(t *testing.T) {
@@ -82,5 +84,23 @@ func TestAFullFolderStillTakesEdits(t *testing.T) {
 	got := writesOf(t, held)
 	if len(got.Edits) != 1 || got.Edits[0].Path != "a" || !slices.Equal(got.Skipped, []model.Skipped{{Path: "b", Reason: model.SkipOverLimit}}) {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAWriteToADirtyMappedPageIsFound(t *testing.T) {
+	held := checkOut(t, model.Folder.Policy(), files{"m": "1"})
+	file := Must(os.OpenFile(filepath.Join(held.Dir, "m"), os.O_RDWR, 0))(t)
+	defer file.Close()
+	page := Must(unix.Mmap(int(file.Fd()), 0, 1, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED))(t)
+	page[0] = '2'
+	Check(t, held.Accept(writesOf(t, held)))
+	// The index gets this stamp once the file is clockStep old.
+	e := held.index.Files["m"]
+	e.Stamp = stampOf(Must(file.Stat())(t))
+	held.record("m", e)
+	page[0] = '3'
+	Check(t, unix.Munmap(page))
+	if edits := writesOf(t, held).Edits; len(edits) != 1 || edits[0].After.ID != blob("3") {
+		t.Errorf("edits: %v", edits)
 	}
 }

@@ -153,8 +153,24 @@ func (h *Held) Make(policy model.Policy) (aside string, err error) {
 	return aside, h.save()
 }
 
-// Remove deletes the checkout with all that is in it, and whatever Make moved aside.
-func (h *Held) Remove() error {
+// SetAside gives up the checkout, and leaves its files at the path that it returns.
+func (h *Held) SetAside() (string, error) {
+	dir := h.Dir
+	aside := dir + ".removed-" + model.NewID[string]()
+	h.close()
+	if err := os.Rename(dir, aside); err != nil {
+		return "", err
+	}
+	return aside, os.RemoveAll(h.indexPath())
+}
+
+// Remove deletes the checkout with all that is in it.
+func (h *Held) Remove() error { return h.removeMatching(string(h.id)) }
+
+// Erase also deletes whatever was set aside.
+func (h *Held) Erase() error { return h.removeMatching(string(h.id) + "*") }
+
+func (h *Held) removeMatching(pattern string) error {
 	h.close()
 	// The index goes first, so that a removal which stops halfway is not taken for a session's.
 	if err := os.RemoveAll(h.indexPath()); err != nil {
@@ -167,7 +183,7 @@ func (h *Held) Remove() error {
 		return err
 	}
 	defer parent.Close()
-	names, err := fs.Glob(parent.FS(), string(h.id)+"*")
+	names, err := fs.Glob(parent.FS(), pattern)
 	for _, name := range names {
 		if parent.RemoveAll(name) != nil {
 			unlock(parent, name)

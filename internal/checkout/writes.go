@@ -17,8 +17,9 @@ type Writes struct {
 	Edits []Edit
 	// Skipped is the first of all that the source cannot take, which stays on the disk.
 	Skipped []model.Skipped
-	// Emptied reports that files are missing because the whole directory was emptied or replaced.
-	Emptied bool
+	// Emptied reports that the directory has lost all that it held. Replaced reports that it is another directory,
+	// which no session has mounted.
+	Emptied, Replaced bool
 
 	found map[model.Path]entry
 }
@@ -29,13 +30,28 @@ type Edit struct {
 	Before, After object.Node
 }
 
+// A Scrutiny is how closely Writes looks.
+type Scrutiny int
+
+const (
+	// ByStamp passes over a file whose stamp is as it was. A write through a shared mapping need not move that.
+	ByStamp Scrutiny = iota
+	// ByContent reads every file.
+	ByContent
+)
+
+// HasUncommitted reports whether the checkout may hold a file that its source cannot.
+func (w Writes) HasUncommitted() bool {
+	return len(w.Skipped) >= model.MaxListing || slices.ContainsFunc(w.Skipped, func(s model.Skipped) bool { return s.Reason != model.SkipEmptyDir })
+}
+
 // namesPerBatch keeps a huge directory out of memory.
 const namesPerBatch = 1024
 
 // Writes looks through the checkout, and gives keep the content of each file that was written.
-func (c *Checkout) Writes(ctx context.Context, keep func(content []byte) error) (Writes, error) {
-	w := walker{Checkout: c, keep: keep, passed: map[model.Path]bool{}, files: len(c.index.Files)}
-	w.out = Writes{found: map[model.Path]entry{}, Emptied: len(c.index.Files) > 0 && (c.replaced || c.isEmpty())}
+func (c *Checkout) Writes(ctx context.Context, scrutiny Scrutiny, keep func(content []byte) error) (Writes, error) {
+	w := walker{Checkout: c, scrutiny: scrutiny, keep: keep, passed: map[model.Path]bool{}, files: len(c.index.Files)}
+	w.out = Writes{found: map[model.Path]entry{}, Emptied: len(c.index.Files) > 0 && c.isEmpty(), Replaced: len(c.index.Files) > 0 && c.replaced}
 	for _, e := range c.index.Files {
 		w.size += e.Size
 	}
@@ -63,8 +79,9 @@ func (c *Checkout) Accept(writes Writes) error {
 
 type walker struct {
 	*Checkout
-	keep func([]byte) error
-	out  Writes
+	scrutiny Scrutiny
+	keep     func([]byte) error
+	out      Writes
 	// passed are the skipped paths. What the source has at or below one has not been deleted.
 	passed map[model.Path]bool
 	// files and size are what the source would hold, before any deletion.
@@ -142,7 +159,7 @@ func (w *walker) visit(ctx context.Context, dir model.Path, name string) error {
 		w.skip(path, model.SkipOverLimit)
 	case info.IsDir():
 		return w.walk(ctx, path)
-	case old.Stamp == stampOf(info):
+	case w.scrutiny == ByStamp && old.Stamp == stampOf(info):
 		w.out.found[path] = old
 	default:
 		return w.take(path, old, model.Size(info.Size()))

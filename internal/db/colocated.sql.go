@@ -124,3 +124,35 @@ func (q *Queries) SetHostMounts(ctx context.Context, hostMounts HostMounts, iD m
 	_, err := q.db.ExecContext(ctx, setHostMounts, hostMounts, iD)
 	return err
 }
+
+const unendedLaunchesOfSource = `-- name: UnendedLaunchesOfSource :many
+SELECT launches.id FROM launch_sources
+JOIN launches ON launches.id = launch_sources.launch_id
+JOIN sessions ON sessions.id = launches.session_id
+WHERE launch_sources.source_id = ? AND launches.ended_at IS NULL AND NOT sessions.removed
+  AND NOT EXISTS (SELECT 1 FROM launches AS later WHERE later.session_id = launches.session_id AND later.created_at > launches.created_at AND later.sealed_at IS NOT NULL)
+`
+
+// A later launch of the same session shows that an earlier one is over.
+func (q *Queries) UnendedLaunchesOfSource(ctx context.Context, sourceID model.SourceID) ([]model.SnapshotID, error) {
+	rows, err := q.db.QueryContext(ctx, unendedLaunchesOfSource, sourceID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []model.SnapshotID
+	for rows.Next() {
+		var id model.SnapshotID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}

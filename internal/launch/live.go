@@ -15,6 +15,7 @@ import (
 
 	"mend/internal/checkout"
 	"mend/internal/client"
+	"mend/internal/hostpath"
 	"mend/internal/model"
 	"mend/internal/mounts"
 	"mend/internal/wire"
@@ -40,9 +41,13 @@ func requireServersMachine(at model.Colocation) error {
 	return nil
 }
 
-func errLiveNeedsMounts(reason string) error {
-	return model.Unavailable.Errorf("the server is in colocated mode, whose sessions need bubblewrap: %s", reason).
-		WithHint("run with --mounts bwrap where bwrap works, or ask the operator for MEND_SESSION_STORE=captured")
+func errLiveNeedsMounts(reason error) error {
+	remedy := "run with --mounts bwrap where bwrap works"
+	if errors.Is(reason, mounts.ErrNotInstalled) {
+		remedy = "install the bubblewrap package"
+	}
+	return model.Unavailable.Errorf("the server is in colocated mode, whose sessions need bubblewrap: %v", reason).
+		WithHint("%s, or ask the operator for MEND_SESSION_STORE=captured", remedy)
 }
 
 // withdraw takes a refused launch off the server's record. If that fails, it is abandoned like any other.
@@ -57,6 +62,13 @@ func (l *launch) withdraw(ctx context.Context) {
 func (l *launch) mountLive(source model.Revision, path string) error {
 	if l.view == nil || !filepath.IsAbs(source.Dir) {
 		return model.Invalid.Errorf("it cannot be mounted here")
+	}
+	if source.Kind == model.HostPath {
+		for _, hidden := range l.view.Hidden {
+			if filepath.IsAbs(hidden) && hostpath.Overlap(source.Dir, hidden) {
+				return model.Forbidden.Errorf("it would expose %s, which is hidden from sessions", hidden)
+			}
+		}
 	}
 	needed := uint32(unix.R_OK | unix.X_OK)
 	if !source.ReadOnly {
@@ -88,7 +100,7 @@ func (l *launch) remountOffline(source model.Revision, path string) error {
 // remount gives a kept workspace its live mounts as the server has them now.
 func (l *launch) remount(now model.Plan) error {
 	if now.Colocated != nil && l.view != nil {
-		l.view.Hidden = append(l.view.Hidden, now.Colocated.Dir)
+		l.view.Hidden = slices.Concat(l.view.Hidden, now.Colocated.Hidden())
 	}
 	for _, left := range now.LeftOut {
 		l.lose(model.PlanSource{Revision: model.Revision{Name: left.Name, Kind: left.Kind}}, errors.New(left.Reason))
@@ -129,7 +141,7 @@ func (l *launch) reportWrites(ctx context.Context) {
 	for _, saved := range all {
 		if saved.Problem != "" {
 			l.console.Warnf("%s", saved.Problem)
-		} else if !saved.Commit.IsZero() && !slices.ContainsFunc(l.note.Arrived, func(r model.Revision) bool { return r.Commit == saved.Commit }) {
+		} else if saved.Committed && !saved.Commit.IsZero() {
 			l.console.Infof("folder %s is saved, and is now at %s", saved.Folder, saved.Commit.Short())
 		}
 		if len(saved.Skipped) > 0 {

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,7 +24,7 @@ func (l *launch) chooseMounts(ctx context.Context) (err error) {
 		err = requireServersMachine(*at)
 	}
 	if err == nil && l.Mounts == model.MountsNone {
-		err = errLiveNeedsMounts("mounts are set to none")
+		err = errLiveNeedsMounts(errors.New("mounts are set to none"))
 	}
 	if err == nil {
 		err = l.chooseView(ctx)
@@ -32,8 +33,8 @@ func (l *launch) chooseMounts(ctx context.Context) (err error) {
 		l.withdraw(ctx)
 		return err
 	}
-	// Otherwise every folder could be written by its real path.
-	l.view.Hidden = append(slices.Clone(l.view.Hidden), at.Dir)
+	// Otherwise every folder could be written by its real path, and the server's keys read.
+	l.view.Hidden = slices.Concat(l.view.Hidden, at.Hidden())
 	return nil
 }
 
@@ -57,7 +58,7 @@ func (l *launch) chooseView(ctx context.Context) (err error) {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case l.plan.Colocated != nil:
-		return errLiveNeedsMounts(err.Error())
+		return errLiveNeedsMounts(err)
 	case l.kept:
 		return model.Unavailable.Errorf("cannot mount the workspace: %v", err).WithHint("add --fresh --mounts none, which copies today's sources instead")
 	case l.Mounts == model.MountsBwrap:

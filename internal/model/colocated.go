@@ -26,12 +26,21 @@ type Colocation struct {
 	// Dir holds the checkouts, and Proof is what it yields on that machine alone.
 	Dir   string `json:"dir"`
 	Proof string `json:"proof"`
+	// Data is the server's data directory.
+	Data string `json:"data"`
 }
+
+// Hidden returns the server's directories that no session is to see.
+func (c Colocation) Hidden() []string { return []string{c.Dir, c.Data} }
 
 // SavedWrites are how a folder stands once what sessions wrote in its checkout is committed.
 type SavedWrites struct {
 	Folder Name      `json:"folder"`
 	Commit object.ID `json:"commit"`
+	// Committed reports whether there were writes to commit.
+	Committed bool `json:"committed"`
+	// Behind is the first MaxListing of the paths at which the checkout is not as Commit has it.
+	Behind []Path `json:"behind,omitempty"`
 	// Skipped is the first MaxListing of what stays in the checkout, at Dir, and is in no commit.
 	Skipped []Skipped `json:"skipped"`
 	Dir     string    `json:"dir"`

@@ -122,4 +122,6 @@ type Outcome struct {
 	Bytes Size      `json:"bytes"`
 	// TooLarge reports that the archive is over MaxArchiveSize, so that sessions do not receive it.
 	TooLarge bool `json:"too_large_to_deliver"`
+	// Behind is the first MaxListing of the paths at which colocated sessions do not see the content afterwards.
+	Behind []Path `json:"checkout_behind,omitempty"`
 }

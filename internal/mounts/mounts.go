@@ -34,13 +34,16 @@ type View struct {
 	Scratch string
 }
 
+// ErrNotInstalled is one of Check's reasons.
+var ErrNotInstalled = errors.New("bubblewrap (bwrap) is not installed")
+
 // Check reports why the view cannot be had on this machine.
 func (v View) Check(ctx context.Context) error {
 	if runtime.GOOS != "linux" {
 		return errors.New("bubblewrap needs Linux")
 	}
 	if _, err := exec.LookPath("bwrap"); err != nil {
-		return errors.New("bubblewrap (bwrap) is not installed")
+		return ErrNotInstalled
 	}
 	for _, path := range append([]string{v.Root}, v.Needed...) {
 		if v.Root != model.WorkspaceRoot && disk.Within(model.WorkspaceRoot, path) {

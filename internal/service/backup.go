@@ -21,7 +21,7 @@ func (s *Service) Backup(ctx context.Context, req wire.BackupRequest) (wire.Back
 	to := datadir.Dir(req.Dir)
 	return s.config.Data.Backup(to, func() (out wire.BackupReport, err error) {
 		out.TakenAt = now()
-		unsaved, err := s.saveAllCheckouts(ctx)
+		unsaved, err := s.saveAllCheckouts(ctx, visit{})
 		if err != nil {
 			return out, err
 		}

@@ -40,10 +40,13 @@ type change struct {
 
 // commit is the one way in which a person changes a source's content. It also returns the tree that was there before.
 func (s *Service) commit(ctx context.Context, who Actor, src source, stage *gitstore.Stage, c change) (out model.Outcome, before object.ID, err error) {
-	_, err = s.withCheckout(ctx, src, visit{change: func() (err error) {
+	saved, err := s.withCheckout(ctx, src, visit{change: func() (err error) {
 		out, before, err = s.commitChange(ctx, who, src, stage, c)
 		return err
 	}})
+	if !c.dryRun {
+		out.Behind = saved.Behind
+	}
 	return out, before, err
 }
 
@@ -72,25 +75,8 @@ func (s *Service) commitChange(ctx context.Context, who Actor, src source, stage
 	if err != nil || c.dryRun {
 		return out, head.Tree, err
 	}
-	if out.Committed = out.Tree != head.Tree || c.evenIfSame; out.Committed {
-		if src.policy().Versioned {
-			out.Version = versionAt(stage.Reader, head.ID) + 1
-			c.trailers = append(c.trailers, trailerLine{versionTrailer, strconv.Itoa(out.Version)})
-		}
-		commit := newCommit(who, c.verb.on(src.Kind), c.text(src.policy(), out), c.trailers...)
-		commit.Tree = out.Tree
-		if out.Commit, err = stage.Commit(ctx, commit); err != nil {
-			return out, before, err
-		}
-		s.upkeep.grew(src.repo)
-	}
-	if out.Committed || out.Created || c.also != nil {
-		if err := s.settle(ctx, who, src, stage.Reader, c.also); err != nil && (out.Created || !out.Committed) {
-			return out, before, err
-		} else if err != nil {
-			// The commit stands. The next one, or the next start, adds its row.
-			s.log.ErrorContext(ctx, "commit is not in the audit log yet", "source", src.ID, "error", err.Error())
-		}
+	if out, err = s.land(ctx, who, src, stage, head, c, out); err != nil {
+		return out, before, err
 	}
 	stage.Unlock()
 	if !c.strict && !c.anySize {
@@ -99,6 +85,31 @@ func (s *Service) commitChange(ctx context.Context, who Actor, src source, stage
 		}
 	}
 	return out, head.Tree, nil
+}
+
+// land commits what propose has worked out, and records it. The caller holds the stage's lock.
+func (s *Service) land(ctx context.Context, who Actor, src source, stage *gitstore.Stage, head gitstore.Step, c change, out model.Outcome) (_ model.Outcome, err error) {
+	if out.Committed = out.Tree != head.Tree || c.evenIfSame; out.Committed {
+		if src.policy().Versioned {
+			out.Version = versionAt(stage.Reader, head.ID) + 1
+			c.trailers = append(c.trailers, trailerLine{versionTrailer, strconv.Itoa(out.Version)})
+		}
+		commit := newCommit(who, c.verb.on(src.Kind), c.text(src.policy(), out), c.trailers...)
+		commit.Tree = out.Tree
+		if out.Commit, err = stage.Commit(ctx, commit); err != nil {
+			return out, err
+		}
+		s.upkeep.grew(src.repo)
+	}
+	if out.Committed || out.Created || c.also != nil {
+		if err := s.settle(ctx, who, src, stage.Reader, c.also); err != nil && (out.Created || !out.Committed) {
+			return out, err
+		} else if err != nil {
+			// The commit stands. The next one, or the next start, adds its row.
+			s.log.ErrorContext(ctx, "commit is not in the audit log yet", "source", src.ID, "error", err.Error())
+		}
+	}
+	return out, nil
 }
 
 // propose works out what a change makes of the head, and holds that to the limits.

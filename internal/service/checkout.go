@@ -57,6 +57,9 @@ type visit struct {
 	make bool
 	// ended is a launch whose end is the occasion.
 	ended model.SnapshotID
+	// starting is set at the server's start, when no session has had the time to connect.
+	starting bool
+	scrutiny checkout.Scrutiny
 	// change, if set, changes the source.
 	change func() error
 }
@@ -75,13 +78,15 @@ func (s *Service) withCheckout(ctx context.Context, src source, v visit) (saved 
 		return saved, err
 	}
 	defer held.Release()
-	if saved, err = s.saveCheckout(ctx, src, held, v); err != nil {
+	saved = model.SavedWrites{Folder: src.Name, Skipped: []model.Skipped{}}
+	writes, err := s.saveCheckout(ctx, src, held, v, &saved)
+	if err != nil {
 		return saved, model.Unavailable.Errorf("cannot save the checkout of %s: %s", src.Ref(), s.Explain(ctx, "checkout", err).Message).
 			WithHint("the server's log says why; what sessions wrote stays in the checkout")
 	}
 	changeErr := v.change()
 	ctx = context.WithoutCancel(ctx)
-	if saved.Commit, err = s.updateCheckout(ctx, src, held); err != nil && !v.make {
+	if saved.Commit, saved.Behind, err = s.updateCheckout(ctx, src, held, writes); err != nil && !v.make {
 		// The change stands, and the next visit tries again.
 		s.log.ErrorContext(ctx, "checkout is out of date", "source", src.Ref().String(), "error", err.Error())
 		err = nil
@@ -89,10 +94,9 @@ func (s *Service) withCheckout(ctx context.Context, src source, v visit) (saved 
 	return saved, cmp.Or(changeErr, err)
 }
 
-func (s *Service) saveCheckout(ctx context.Context, src source, held *checkout.Held, v visit) (saved model.SavedWrites, err error) {
-	saved = model.SavedWrites{Folder: src.Name, Skipped: []model.Skipped{}}
+func (s *Service) saveCheckout(ctx context.Context, src source, held *checkout.Held, v visit, saved *model.SavedWrites) (writes checkout.Writes, err error) {
 	if err := held.Find(src.policy()); err != nil {
-		return saved, err
+		return writes, err
 	}
 	if held.Checkout == nil && v.make {
 		aside, err := held.Make(src.policy())
@@ -100,38 +104,38 @@ func (s *Service) saveCheckout(ctx context.Context, src source, held *checkout.H
 			s.log.WarnContext(ctx, "unknown checkout was moved aside", "source", src.Ref().String(), "to", aside)
 		}
 		if err != nil {
-			return saved, err
+			return writes, err
 		}
 	}
 	if held.Checkout == nil {
-		return saved, nil
+		return writes, nil
 	}
 	if saved.Dir = held.Dir; !src.policy().Editable {
-		return saved, nil
+		return writes, nil
 	}
 	stage, err := src.repo.Begin()
 	if err != nil {
-		return saved, err
+		return writes, err
 	}
 	defer stage.Close()
 	if err := stage.Lock(ctx); err != nil {
-		return saved, err
+		return writes, err
 	}
-	writes, err := held.Writes(ctx, func(content []byte) error {
+	writes, err = held.Writes(ctx, v.scrutiny, func(content []byte) error {
 		_, err := stage.PutBlob(content)
 		return err
 	})
 	if err == nil && len(writes.Edits) > 0 {
-		err = s.commitWrites(ctx, src, stage, writes, v.ended)
+		saved.Committed, err = s.commitWrites(ctx, src, stage, writes, v)
 	}
 	if err != nil {
-		return saved, err
+		return writes, err
 	}
 	if saved.Skipped = append(saved.Skipped, writes.Skipped...); len(saved.Skipped) > 0 && !v.make {
 		s.log.WarnContext(ctx, "checkout holds what its folder cannot", "folder", src.Name, "dir", held.Dir,
 			"count", len(saved.Skipped), "skipped", saved.Skipped[:min(len(saved.Skipped), maxLogged)])
 	}
-	return saved, held.Accept(writes)
+	return writes, held.Accept(writes)
 }
 
 // sessionCredential is the server, committing for the sessions that wrote in a checkout. It opens nothing.
@@ -143,49 +147,41 @@ func (sessionCredential) holder(context.Context, *db.Queries) (grant, error) {
 
 func (sessionCredential) door() model.Door { return model.DoorSession }
 
-func (s *Service) commitWrites(ctx context.Context, src source, stage *gitstore.Stage, writes checkout.Writes, ended model.SnapshotID) error {
-	users, err := s.usersOf(ctx, src, ended)
+func (s *Service) commitWrites(ctx context.Context, src source, stage *gitstore.Stage, writes checkout.Writes, v visit) (committed bool, _ error) {
+	users, err := s.usersOf(ctx, src, v.ended, v.starting)
 	if err != nil {
-		return err
+		return false, err
 	}
 	writers := slices.DeleteFunc(users, func(u checkoutUser) bool { return u.readOnly })
-	accident := writes.Emptied && len(writers) == 0
+	accident := writes.Replaced || writes.Emptied && len(writers) == 0
 	if accident {
 		s.log.WarnContext(ctx, "checkout was emptied with no session running, and is filled again", "folder", src.Name)
 	}
 	head := gitstore.Step{ID: stage.Head()}
 	if head.Commit, err = stage.Reader.Commit(head.ID); err != nil {
-		return err
+		return false, err
 	}
-	c := change{summary: "Save what was written in place", tree: func(head gitstore.Step) (object.ID, error) {
+	c := change{verb: "write", summary: "Save what was written in place", tree: func(head gitstore.Step) (object.ID, error) {
 		return applyEdits(stage, head.Tree, slices.DeleteFunc(writes.Edits, func(e checkout.Edit) bool { return accident && e.After.IsZero() }))
 	}}
 	out, _, err := propose(ctx, src, stage, head, c)
 	if err != nil || out.Tree == head.Tree {
-		return err
+		return false, err
 	}
 	who := Actor{Account: model.Account{Name: "mend"}, org: src.OrgID, credential: sessionCredential{}}
 	if who.Org, err = s.orgName(ctx, src.OrgID); err != nil {
-		return err
+		return false, err
 	}
 	// The disk does not say which session wrote, so a person is named only if no other could have.
-	people, sessions := map[model.Name]bool{}, []trailerLine{}
+	people := map[model.Name]bool{}
 	for _, writer := range writers {
-		people[writer.person], sessions = true, append(sessions, trailerLine{sessionTrailer, string(writer.session)})
+		people[writer.person], c.trailers = true, append(c.trailers, trailerLine{sessionTrailer, string(writer.session)})
 	}
 	if len(people) == 1 {
 		who.Name = writers[0].person
 	}
-	commit := newCommit(who, verb("write").on(src.Kind), c.text(src.policy(), out), sessions...)
-	commit.Tree = out.Tree
-	if _, err := stage.Commit(ctx, commit); err != nil {
-		return err
-	}
-	s.upkeep.grew(src.repo)
-	if err := s.settle(ctx, who, src, stage.Reader, nil); err != nil {
-		s.log.ErrorContext(ctx, "commit is not in the audit log yet", "source", src.ID, "error", err.Error())
-	}
-	return nil
+	_, err = s.land(ctx, who, src, stage, head, c, out)
+	return err == nil, err
 }
 
 // applyEdits deletes only the version of a file that the checkout had, and none that was committed since.
@@ -206,33 +202,47 @@ func applyEdits(stage *gitstore.Stage, tree object.ID, edits []checkout.Edit) (o
 	return stage.Apply(tree, &patch)
 }
 
-// updateCheckout returns the head. The checkout of a removed source goes once no running session has it.
-func (s *Service) updateCheckout(ctx context.Context, src source, held *checkout.Held) (object.ID, error) {
+// updateCheckout returns the head, and the paths that are not as it has them. The checkout of a removed source goes
+// once every session that has it is known to have ended.
+func (s *Service) updateCheckout(ctx context.Context, src source, held *checkout.Held, writes checkout.Writes) (object.ID, []model.Path, error) {
 	row, err := s.db.SourceByID(ctx, src.ID)
 	if err != nil || held.Checkout == nil {
-		return object.ID{}, err
+		return object.ID{}, nil, err
 	}
 	reader, head, err := src.open()
 	if err != nil {
-		return head.ID, err
+		return head.ID, nil, err
 	}
 	defer reader.Close()
 	if row.State != db.Live {
-		if users, err := s.usersOf(ctx, src, ""); err != nil {
-			return head.ID, err
+		if users, err := s.usersOf(ctx, src, "", true); err != nil {
+			return head.ID, nil, err
 		} else if len(users) == 0 {
-			return head.ID, held.Remove()
+			return head.ID, nil, s.dropCheckout(ctx, src, held, writes)
 		}
 	}
 	behind, err := held.Update(ctx, reader, head.Tree)
+	paths := slices.Sorted(maps.Keys(behind))
 	if len(behind) > 0 {
 		var reasons []string
-		for _, path := range slices.Sorted(maps.Keys(behind))[:min(len(behind), maxLogged)] {
+		for _, path := range paths[:min(len(behind), maxLogged)] {
 			reasons = append(reasons, fmt.Sprintf("%s: %v", path, behind[path]))
 		}
 		s.log.WarnContext(ctx, "files of a checkout were not updated", "source", src.Ref().String(), "count", len(behind), "paths", reasons)
 	}
-	return head.ID, err
+	return head.ID, paths[:min(len(paths), model.MaxListing)], err
+}
+
+// dropCheckout leaves it to a purge to destroy files that are in no commit.
+func (s *Service) dropCheckout(ctx context.Context, src source, held *checkout.Held, writes checkout.Writes) error {
+	if !writes.HasUncommitted() {
+		return held.Remove()
+	}
+	aside, err := held.SetAside()
+	if aside != "" {
+		s.log.WarnContext(ctx, "checkout of a removed folder holds files that are in no commit, and was set aside", "folder", src.Name, "to", aside)
+	}
+	return err
 }
 
 // eraseCheckout removes a checkout, whoever has it mounted.
@@ -245,17 +255,18 @@ func (s *Service) eraseCheckout(ctx context.Context, src source) error {
 		return err
 	}
 	defer held.Release()
-	return held.Remove()
+	return held.Erase()
 }
 
 // saveAllCheckouts returns the problems of those that it could not save.
-func (s *Service) saveAllCheckouts(ctx context.Context) ([]string, error) {
+func (s *Service) saveAllCheckouts(ctx context.Context, v visit) ([]string, error) {
 	if s.checkouts.Dir == "" {
 		return nil, nil
 	}
+	v.scrutiny = checkout.ByContent
 	return s.eachSource(ctx, s.db.Queries, func(src source, _ func(error)) (err error) {
 		if src.hasRepository() {
-			_, err = s.withCheckout(ctx, src, visit{})
+			_, err = s.withCheckout(ctx, src, v)
 		}
 		return err
 	})

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -55,6 +56,10 @@ func (l *liveFolder) write(name, content string) {
 
 func (l *liveFolder) save() model.SavedWrites {
 	return Must(l.SaveWrites(l.t.Context(), l.Owner.Actor, l.launch))(l.t)[0]
+}
+
+func (l *liveFolder) end() {
+	Must(l.EndLaunch(l.t.Context(), l.Owner.Actor, wire.End{Snapshot: l.launch.Snapshot}))(l.t)
 }
 
 // whileDown runs between a stop and a start.
@@ -136,7 +141,9 @@ func TestWhatASessionPlantsStaysAndLeadsTheServerNowhere(t *testing.T) {
 	Check(t, syscall.Mkfifo(l.path("pipe"), 0o666))
 
 	pushed := servicetest.Files{"out/a": "2", "out/b": "2", "in/a": "2", "in/b": "2", "real/a": "1", "pipe": "2"}
-	l.Fill("notes", pushed)
+	if behind := l.Fill("notes", pushed).Behind; !slices.Equal(behind, []model.Path{"in/a", "in/b", "out/a", "out/b", "pipe"}) {
+		t.Errorf("the pusher is told of %v", behind)
+	}
 	if saved := l.save(); len(saved.Skipped) != 3 {
 		t.Errorf("skipped %v", saved.Skipped)
 	}
@@ -172,6 +179,7 @@ func TestACheckoutThatLagsAfterACrashIsNoRevert(t *testing.T) {
 func TestOnlyASessionCanEmptyAFolder(t *testing.T) {
 	files := servicetest.Files{"a": "1"}
 	l := startLive(t, files)
+	l.end()
 	l.whileDown(func() { Check(t, os.Remove(l.path("a"))) })
 	l.want(files)
 	l.whileDown(func() { Check(t, os.RemoveAll(l.Config.Checkouts)) })
@@ -193,8 +201,8 @@ func TestTheWritesOfALostSessionAreCommitted(t *testing.T) {
 
 func TestARemovedFolderKeepsItsCheckoutOnlyForRunningSessions(t *testing.T) {
 	for name, then := range map[string]func(*liveFolder){
-		"purge":   func(l *liveFolder) { Must(l.Purge(l.t.Context(), l.Owner.Actor, notes))(l.t) },
-		"restart": func(l *liveFolder) { l.Restart() },
+		"purge": func(l *liveFolder) { Must(l.Purge(l.t.Context(), l.Owner.Actor, notes))(l.t) },
+		"end":   func(l *liveFolder) { l.end(); l.Restart() },
 	} {
 		l := startLive(t, servicetest.Files{"a": "1"})
 		l.write("a", "2")
@@ -202,10 +210,11 @@ func TestARemovedFolderKeepsItsCheckoutOnlyForRunningSessions(t *testing.T) {
 		if removed := Must(l.RemoveSource(t.Context(), l.Owner.Actor, notes))(t); removed.Tree != l.Fill("same", servicetest.Files{"a": "2"}).Tree {
 			t.Error("the removal lost a write")
 		}
+		l.Restart()
 		Must(os.Stat(l.dir))(t)
 		then(l)
 		if _, err := os.Stat(l.dir); err == nil {
-			t.Errorf("the checkout outlasts a %s", name)
+			t.Errorf("the checkout outlasts the %s", name)
 		}
 	}
 }
@@ -238,5 +247,44 @@ func TestARestoredBackupSetsAnUnknownCheckoutAside(t *testing.T) {
 	l.want(servicetest.Files{"a": "1"})
 	if aside := Must(filepath.Glob(l.dir + ".found-*/later"))(t); len(aside) != 1 {
 		t.Errorf("the later write is at %v", aside)
+	}
+}
+
+func TestASessionCanEmptyAFolderWhileTheServerIsDown(t *testing.T) {
+	l := startLive(t, servicetest.Files{"a": "1"})
+	l.whileDown(func() { Check(t, os.Remove(l.path("a"))) })
+	l.want(servicetest.Files{})
+}
+
+func TestAReplacedCheckoutDeletesNothing(t *testing.T) {
+	l := startLive(t, servicetest.Files{"a": "1"})
+	l.whileDown(func() {
+		Check(t, os.Rename(l.dir, filepath.Join(l.Config.Checkouts, "old")))
+		Check(t, os.Mkdir(l.dir, 0o770))
+	})
+	l.want(servicetest.Files{"a": "1"})
+}
+
+func TestOnlyAPurgeDestroysWhatIsInNoCommit(t *testing.T) {
+	l := startLive(t, servicetest.Files{"a": "1"})
+	l.write(".git/HEAD", "skipped")
+	l.end()
+	Must(l.Deselect(t.Context(), l.Owner.Actor, wire.Selection{Project: "api", Source: notes}))(t)
+	Must(l.RemoveSource(t.Context(), l.Owner.Actor, notes))(t)
+	l.Restart()
+	if aside := Must(filepath.Glob(l.dir + ".removed-*/.git/HEAD"))(t); len(aside) != 1 {
+		t.Errorf("the skipped file is at %v", aside)
+	}
+	Must(l.Purge(t.Context(), l.Owner.Actor, notes))(t)
+	if left := Must(filepath.Glob(l.dir + "*"))(t); len(left) > 0 {
+		t.Errorf("the purge left %v", left)
+	}
+}
+
+func TestASaveTakesNoCreditForAPush(t *testing.T) {
+	l := startLive(t, servicetest.Files{"a": "1"})
+	l.Fill("notes", servicetest.Files{"a": "2"})
+	if saved := l.save(); saved.Committed {
+		t.Errorf("got %+v", saved)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"mend/internal/db"
 	"mend/internal/hostpath"
@@ -72,7 +73,10 @@ func (s *Service) forecastHostPath(row db.HostPath) model.Mount {
 
 // AddHostPath gives a directory of the server's machine to a project's later launches.
 func (s *Service) AddHostPath(ctx context.Context, who Actor, req wire.HostPath) (model.Mount, error) {
-	row := db.HostPath{Dir: filepath.Clean(req.Path), ReadOnly: !req.Write}
+	row := db.HostPath{Dir: req.Path, ReadOnly: !req.Write}
+	if filepath.IsAbs(row.Dir) {
+		row.Dir = filepath.Clean(row.Dir)
+	}
 	row.Name = cmp.Or(req.As, model.NameFrom(filepath.Base(row.Dir)))
 	err := s.changeHostPaths(ctx, who, req.Project, func(q *db.Queries, p db.Project, others []db.HostPath) error {
 		if _, err := s.resolveHostPath(row.Dir); err != nil {
@@ -125,10 +129,29 @@ func (s *Service) hostMounts(ctx context.Context, who Actor, project model.Proje
 	return each(rows, func(row db.HostPath) (model.Mount, error) {
 		out := s.forecastHostPath(row)
 		if !s.KeepsHostPaths(who) {
-			out.Dir = ""
+			out.Dir, out.LeftOut = "", withoutPaths(out.LeftOut)
 		}
 		return out, nil
 	})
+}
+
+// hostMountsReceived is hostMounts for what a launch got.
+func (s *Service) hostMountsReceived(who Actor, launch db.Launch) []model.Received {
+	mounts := slices.Clone(launch.HostMounts.V)
+	if !s.KeepsHostPaths(who) {
+		for i := range mounts {
+			mounts[i].Dir, mounts[i].Reason = "", withoutPaths(mounts[i].Reason)
+		}
+	}
+	return mounts
+}
+
+// withoutPaths replaces a reason that names a directory.
+func withoutPaths(reason string) string {
+	if strings.ContainsRune(reason, filepath.Separator) {
+		return "its directory cannot be mounted, and the operator can see why"
+	}
+	return reason
 }
 
 // chooseHostPaths checks each again, because what a path leads to can change. Only a live launch gets any.

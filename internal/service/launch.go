@@ -155,15 +155,13 @@ func (s *Service) AttachLaunch(ctx context.Context, who Actor, req wire.Snapshot
 
 // EndLaunch records how a launch's command ended. A repeat changes nothing.
 func (s *Service) EndLaunch(ctx context.Context, who Actor, req wire.End) (wire.None, error) {
-	return wire.None{}, s.db.Write(ctx, func(q *db.Queries) error {
+	var ended model.SnapshotID
+	err := s.db.Write(ctx, func(q *db.Queries) error {
 		row, err := findOwnLaunch(ctx, q, who, req.Snapshot)
 		if err != nil || row.Launch.EndedAt != nil {
 			return err
 		}
-		// For one that is attached, this follows when its stream closes.
-		if !s.running.has(row.Launch.ID) {
-			s.launchOver(row.Launch.ID)
-		}
+		ended = row.Launch.ID
 		// The client's clock counts only where it can be right.
 		at := now()
 		if req.At.After(row.Launch.CreatedAt) && req.At.Before(at) {
@@ -171,4 +169,9 @@ func (s *Service) EndLaunch(ctx context.Context, who Actor, req wire.End) (wire.
 		}
 		return q.EndLaunch(ctx, &req.ExitCode, &at, row.Launch.ID)
 	})
+	// For one that is attached, this follows when its stream closes.
+	if err == nil && ended != "" && !s.running.has(ended) {
+		s.launchOver(ended)
+	}
+	return wire.None{}, err
 }

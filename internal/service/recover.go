@@ -27,7 +27,7 @@ func (s *Service) recover(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	problems, err = s.saveAllCheckouts(ctx)
+	problems, err = s.saveAllCheckouts(ctx, visit{starting: true})
 	for _, problem := range problems {
 		s.log.ErrorContext(ctx, "what sessions wrote is not committed yet", "error", problem)
 	}

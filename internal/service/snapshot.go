@@ -55,7 +55,7 @@ func (s *Service) snapshot(ctx context.Context, who Actor, row db.FindLaunchesRo
 			return f.Received, err
 		})
 	}
-	out.Sources = append(out.Sources, launch.HostMounts.V...)
+	out.Sources = append(out.Sources, s.hostMountsReceived(who, launch)...)
 	return out, err
 }
 
