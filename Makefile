@@ -21,16 +21,14 @@ install:
 	CGO_ENABLED=0 go install ./cmd/mend
 	@echo "installed $$(go list -f '{{.Target}}' ./cmd/mend)"
 
-# The scripts start mend thousands of times, which is too slow under the race detector for every change: test-race does it.
-# The detector also skips SQLite and the compressors, where it would spend most of its time.
-RACE := -race -gcflags='modernc.org/...=-race=false -d=checkptr=0' -gcflags='github.com/klauspost/compress/...=-race=false -d=checkptr=0'
 test:
-	CGO_ENABLED=0 go test ./cmd/...
-	go test $(RACE) $$(go list ./... | grep -v /cmd/)
+	CGO_ENABLED=0 go test ./...
 
+# The detector skips SQLite and the compressors, where it would spend most of its time.
+UNRACED := -race=false -d=checkptr=0
 .PHONY: test-race
 test-race:
-	go test $(RACE) -timeout 1h ./...
+	go test -race -gcflags='modernc.org/...=$(UNRACED)' -gcflags='github.com/klauspost/compress/...=$(UNRACED)' -timeout 1h ./...
 
 # SEED reseeds the random choices, and FUZZTIME is spent on each fuzz target. It is a count, because
 # go test can take the end of a duration for a failure.
