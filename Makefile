@@ -58,6 +58,11 @@ generate:
 	CGO_ENABLED=0 $(SQLC) generate -f internal/db/sqlc.yaml
 	$(if $(shell find webui -name '*.templ'),$(TEMPL) generate -path webui)
 
+# Building the generators takes minutes, so .ci/run leaves this out.
+.PHONY: check-generated
+check-generated: generate
+	git diff --exit-code -- internal/db 'webui/*_templ.go'
+
 VERSION   ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 

@@ -30,3 +30,10 @@ func listenMain() {
 	}
 	log.Fatal(err)
 }
+
+func cmdSilently(ts *testscript.TestScript, args []string) {
+	listener, err := net.Listen("tcp", args[0])
+	ts.Check(err)
+	defer listener.Close()
+	ts.Check(ts.Exec(args[1], args[2:]...))
+}

@@ -36,6 +36,7 @@ func TestMain(m *testing.M) {
 //	tls-proxy                     relay https at $PROXY_URL to $HTTP_ADDR, with a certificate that the script trusts
 //	free-port VAR...              set each $VAR to a port on which nothing listens
 //	exec listen HOST:PORT         say so on stdout, and accept connections there until killed
+//	silently ADDR PROGRAM ARG...  run a program while ADDR takes connections and never answers
 //	keygen FILE                   write a new SSH key to FILE and FILE.pub
 //	add-member NAME [FLAG...]     register an account whose key is $WORK/keys/NAME
 //	as NAME                       from here on, act with that key and a HOME of its own; "as ada" goes back
@@ -71,6 +72,7 @@ func TestScript(t *testing.T) {
 			"agent":        positive(1, cmdAgent),
 			"tls-proxy":    positive(0, cmdTLSProxy),
 			"free-port":    positive(1, cmdFreePort),
+			"silently":     positive(2, cmdSilently),
 			"keygen":       positive(1, cmdKeygen),
 			"add-member":   positive(1, cmdAddMember),
 			"as":           positive(1, cmdAs),
