@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"reflect"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -74,7 +76,7 @@ func main() { os.Exit(run(os.Args[1:])) }
 func run(args []string) int {
 	console := &ui.Console{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
 	var root cli
-	parser := kong.Must(&root, kong.Name("mend"),
+	parser := kong.Must(&root, kong.Name("mend"), onlyCommandOf(args),
 		kong.Description("Mend gives a team's coding agents shared context."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.Vars{"version": "mend " + buildVersion(), "clone_timeout": repos.DefaultTimeout.String()})
@@ -92,6 +94,27 @@ func run(args []string) int {
 	defer a.close()
 	command.BindTo(context.Background(), (*context.Context)(nil))
 	return exitCode(console, command.Run(a))
+}
+
+// onlyCommandOf spares kong the commands that args cannot mean: reading them all would double a quick call.
+func onlyCommandOf(args []string) kong.Option {
+	if len(args) == 0 {
+		return kong.IgnoreFields()
+	}
+	var others []string
+	first, known := args[0], slices.Equal(args, []string{"--version"})
+	for field := range reflect.TypeFor[cli]().Fields() {
+		switch _, isCommand := field.Tag.Lookup("cmd"); {
+		case isCommand && strings.EqualFold(field.Name, strings.ReplaceAll(first, "-", "")) && first[0] != '-':
+			known = true
+		case isCommand:
+			others = append(others, field.Name)
+		}
+	}
+	if !known {
+		return kong.IgnoreFields()
+	}
+	return kong.IgnoreFields(`^cli\.(` + strings.Join(others, "|") + `)$`)
 }
 
 func exitCode(console *ui.Console, err error) int {
