@@ -108,8 +108,12 @@ func describeVersion(out *model.Impact, past history, asked, head gitstore.Step)
 	if err != nil {
 		return err
 	}
-	if out.Absent = then.IsZero(); out.Absent && out.Earlier.IsZero() && !past.hadPathBefore(asked) {
-		return model.NotFound.Errorf("%s has no %q in commit %s", out.Source, out.Path, asked.ID.Short()).WithFields(model.CodeFileNeeded, out.Source.Fields())
+	if out.Absent = then.IsZero(); out.Absent && out.Earlier.IsZero() {
+		if had, err := past.hadPathBefore(asked); err != nil {
+			return err
+		} else if !had {
+			return model.NotFound.Errorf("%s has no %q in commit %s", out.Source, out.Path, asked.ID.Short()).WithFields(model.CodeFileNeeded, out.Source.Fields())
+		}
 	}
 	if !then.IsDir() {
 		out.Blob = then.ID

@@ -52,17 +52,17 @@ func (h history) from(commit object.ID) iter.Seq2[gitstore.Step, error] {
 }
 
 // hadPathBefore reports whether the path was in the commit before step, of those that the caller may ask about.
-func (h history) hadPathBefore(step gitstore.Step) bool {
+func (h history) hadPathBefore(step gitstore.Step) (bool, error) {
 	for before, err := range h.from(step.ID) {
 		if err != nil {
-			return false
+			return false, err
 		}
 		if before.ID != step.ID {
 			node, err := h.reader.Lookup(before.Tree, h.path)
-			return err == nil && !node.IsZero()
+			return !node.IsZero(), err
 		}
 	}
-	return false
+	return false, nil
 }
 
 // resolve finds rev, or the commit that was the latest at a time. Steps back count only the commits that the caller may ask about.
