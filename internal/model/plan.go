@@ -62,7 +62,7 @@ func (r Revision) Ref() SourceRef {
 type PlanSource struct {
 	Revision
 	Key ArchiveKey `json:"key"`
-	// SHA256, in hexadecimal, and Bytes describe the compressed file.
+	// SHA256, in hexadecimal, and Bytes describe the compressed file. They are zero for a client that asked for trees.
 	SHA256 string `json:"sha256"`
 	Bytes  Size   `json:"bytes"`
 	// Files and UnpackedBytes describe what it expands to. Directories count in neither.

@@ -136,6 +136,8 @@ type PackMove struct {
 type Capture struct {
 	Snapshot model.SnapshotID `json:"snapshot"`
 	Files    []CapturedFile   `json:"files"`
+	// Trees is as in a Launch.
+	Trees bool `json:"trees,omitempty"`
 	Upload
 }
 

@@ -45,6 +45,8 @@ type Return struct {
 type Reopening struct {
 	Session model.SessionID `json:"session"`
 	Return
+	// Trees is as in a Launch.
+	Trees bool `json:"trees,omitempty"`
 }
 
 // A Resumption is a launch in a kept workspace. The client chooses its id, and it has the sources of the snapshot that it

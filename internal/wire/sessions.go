@@ -49,6 +49,9 @@ type Launch struct {
 	// Attached is set for a conversation in an attached checkout. The agent keeps its own home, so of the scoped sources
 	// it gets only skills. The launch starts as if renewed.
 	Attached bool `json:"attached,omitempty"`
+	// Trees is set by a client that uses FetchTree. The plan then waits for no archive, and its sources have no SHA256 or Bytes.
+	// PlanSession ignores it.
+	Trees bool `json:"trees,omitempty"`
 }
 
 // A LateLaunch is a new session with the sources of one of the caller's earlier launches. The client chooses its ids.
