@@ -12,7 +12,7 @@ import (
 )
 
 // An Entry is one whole object as a packfile stores it: a header with its type and size, then its
-// content as a zlib stream. A client compresses a file once, and the server keeps those bytes.
+// content as a zlib stream. The server keeps the bytes that a client sends.
 type Entry []byte
 
 // AppendHeader appends the header of a packfile entry.
@@ -42,22 +42,6 @@ func ReadHeader(r io.ByteReader) (Type, int64, error) {
 		size |= int64(b&0x7f) << shift
 	}
 	return t, size, nil
-}
-
-var deflaters = sync.Pool{New: func() any {
-	w, _ := zlib.NewWriterLevel(nil, zlib.BestSpeed) // fails only for an unknown level
-	return w
-}}
-
-// AppendEntry compresses an object and appends its entry to dst.
-func AppendEntry(dst []byte, t Type, content []byte) Entry {
-	out := bytes.NewBuffer(AppendHeader(dst, t, int64(len(content))))
-	w := deflaters.Get().(*zlib.Writer)
-	defer deflaters.Put(w)
-	w.Reset(out)
-	_, _ = w.Write(content) // writing to a bytes.Buffer cannot fail
-	_ = w.Close()
-	return out.Bytes()
 }
 
 // Header returns the type and size that the entry declares.

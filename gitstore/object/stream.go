@@ -5,8 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-
-	"github.com/klauspost/compress/zlib"
 )
 
 // HashFrom returns the id of a file of size bytes, which it reads in pieces.
@@ -21,17 +19,34 @@ var ErrChanged = errors.New("the file changed while it was being read")
 
 // Deflate writes what follows the header in the entry of a file of size bytes, which it reads in pieces. If content does not
 // have that id, it returns ErrChanged and leaves the entry incomplete.
-func Deflate(to io.Writer, content io.Reader, size int64, id ID) error {
-	w := deflaters.Get().(*zlib.Writer)
-	defer deflaters.Put(w)
-	w.Reset(to)
-	switch got, err := HashFrom(io.TeeReader(content, w), size); {
-	case errors.Is(err, io.EOF), err == nil && got != id:
-		return ErrChanged
-	case err != nil:
-		return err
+func (c Compression) Deflate(to io.Writer, content io.Reader, size int64, id ID) error {
+	d := c.newDeflater()
+	defer d.release()
+	sum, piece := NewHasher(TypeBlob, size), make([]byte, min(size, pieceSize))
+	for out, last := d.appendStart(nil), false; !last; out = out[:0] {
+		piece = piece[:min(size, pieceSize)]
+		switch _, err := io.ReadFull(content, piece); {
+		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+			return ErrChanged
+		case err != nil:
+			return err
+		}
+		_, _ = sum.Write(piece) // writing to a hash cannot fail
+		size -= int64(len(piece))
+		if last = size == 0; last && sum.ID() != id {
+			return ErrChanged
+		}
+		out = d.appendPiece(out, piece, last)
+		if _, err := to.Write(out); err != nil {
+			return err
+		}
 	}
-	return w.Close()
+	return nil
+}
+
+// Deflate is [Compression.Deflate] with Fast.
+func Deflate(to io.Writer, content io.Reader, size int64, id ID) error {
+	return Fast.Deflate(to, content, size, id)
 }
 
 // MaxEntryLength bounds the entry of an object of size bytes. Compression makes content only slightly larger at worst.
