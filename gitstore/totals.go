@@ -11,6 +11,9 @@ type Totals struct {
 	Bytes model.Size
 	// Packed estimates the size of the files and their names once compressed.
 	Packed model.Size
+	// Entries counts files and directories, and PathBytes sums the lengths of their paths.
+	Entries   int
+	PathBytes model.Size
 }
 
 type totalsKey struct {
@@ -44,6 +47,8 @@ func (r *Reader) Totals(tree object.ID) (Totals, error) {
 		sum.Files += part.Files
 		sum.Bytes += part.Bytes
 		sum.Packed += part.Packed + model.Size(packedOverhead+len(e.Name))
+		sum.Entries += part.Entries + 1
+		sum.PathBytes += part.PathBytes + model.Size((part.Entries+1)*(len(e.Name)+1))
 	}
 	r.repo.store.totals.Add(key, sum)
 	return sum, nil

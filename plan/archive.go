@@ -33,32 +33,42 @@ type Archive struct {
 	Bytes    model.Size `json:"bytes"`
 	Files    int        `json:"files"`
 	Unpacked model.Size `json:"unpacked"`
-	// TooLarge says that the build stopped at the limit. The other fields are then zero.
-	TooLarge bool `json:"too_large"`
+	// TooLarge says that the archive is over the limit. Only AtLeast is then set, to the size at which the build stopped.
+	TooLarge bool       `json:"too_large"`
+	AtLeast  model.Size `json:"at_least,omitempty"`
 }
+
+// measuredUpTo is where a build stops. It is past the limit, so that a small change to a tree that is far too large needs no build.
+const measuredUpTo = model.MaxArchiveSize + model.MaxArchiveSize/8
 
 var errTooLarge = errors.New(model.ReasonTooLarge())
 
-// A limitWriter counts the bytes written, and fails once they exceed model.MaxArchiveSize.
+// A limitWriter counts the bytes written. It passes on none past model.MaxArchiveSize, and fails past measuredUpTo.
 type limitWriter struct {
 	to   io.Writer
 	size model.Size
 }
 
+func (m *limitWriter) overLimit() bool { return m.size > model.MaxArchiveSize }
+
 func (m *limitWriter) Write(p []byte) (int, error) {
-	if m.size += model.Size(len(p)); m.size > model.MaxArchiveSize {
+	switch m.size += model.Size(len(p)); {
+	case m.size > measuredUpTo:
 		return 0, errTooLarge
+	case m.overLimit():
+		return len(p), nil
+	default:
+		return m.to.Write(p)
 	}
-	return m.to.Write(p)
 }
 
-// build writes the archive of a tree. If it passes model.MaxArchiveSize, build stops and returns an Archive with TooLarge set.
+// build writes the archive of a tree. If it passes model.MaxArchiveSize, the output is cut short and TooLarge is set.
 func build(ctx context.Context, w io.Writer, reader *gitstore.Reader, tree object.ID) (Archive, error) {
 	sum := sha256.New()
 	out := &limitWriter{to: io.MultiWriter(w, sum)}
 	archive, err := Write(ctx, out, reader, tree)
-	if errors.Is(err, errTooLarge) {
-		return Archive{TooLarge: true}, nil
+	if out.overLimit() {
+		return Archive{TooLarge: true, AtLeast: out.size}, nil
 	} else if err != nil {
 		return Archive{}, err
 	}
@@ -98,28 +108,30 @@ func Write(ctx context.Context, w io.Writer, reader *gitstore.Reader, tree objec
 }
 
 func writeEntry(out *tar.Writer, reader *gitstore.Reader, path model.Path, node object.Node) (model.Size, error) {
+	header, err := headerOf(reader, path, node)
+	if err != nil {
+		return 0, err
+	}
+	if err := out.WriteHeader(header); err != nil || header.Typeflag != tar.TypeReg {
+		return model.Size(len(header.Linkname)), err
+	}
+	return model.Size(header.Size), reader.WriteBlob(out, node.ID)
+}
+
+func headerOf(reader *gitstore.Reader, path model.Path, node object.Node) (*tar.Header, error) {
 	header := &tar.Header{Name: string(path), Mode: 0o755, ModTime: time.Unix(modified, 0)}
 	switch node.Mode {
 	case object.ModeDir:
 		header.Typeflag, header.Name = tar.TypeDir, header.Name+"/"
-		return 0, out.WriteHeader(header)
+		return header, nil
 	case object.ModeSymlink:
 		target, err := reader.Blob(node.ID)
-		if err != nil {
-			return 0, err
-		}
 		header.Typeflag, header.Linkname = tar.TypeSymlink, string(target)
-		return model.Size(len(target)), out.WriteHeader(header)
+		return header, err
 	case object.ModeFile:
 		header.Mode = 0o644
 	}
 	size, err := reader.Size(node.ID)
-	if err != nil {
-		return 0, err
-	}
 	header.Typeflag, header.Size = tar.TypeReg, int64(size)
-	if err := out.WriteHeader(header); err != nil {
-		return 0, err
-	}
-	return size, reader.WriteBlob(out, node.ID)
+	return header, err
 }

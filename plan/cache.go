@@ -10,6 +10,8 @@ import (
 	"io"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"mend/internal/model"
 )
 
@@ -24,12 +26,15 @@ func assembledGroup(org model.OrgID) string {
 	return "assembled-" + string(org)
 }
 
-func (c Content) archiveKey() string {
-	group := string(c.Source)
+func (c Content) group() string {
 	if c.Assemble != nil {
-		group = assembledGroup(c.Org)
+		return assembledGroup(c.Org)
 	}
-	return fmt.Sprintf("%s/%s-%s.tar.gz", group, c.Tree, formatVersion)
+	return string(c.Source)
+}
+
+func (c Content) archiveKey() string {
+	return fmt.Sprintf("%s/%s-%s.tar.gz", c.group(), c.Tree, formatVersion)
 }
 func (c Content) recordKey() string { return c.archiveKey() + ".json" }
 
@@ -89,22 +94,26 @@ func (p *Planner) cached(content Content, good func(Archive, io.ReadSeeker) bool
 // ensure builds the archive unless good accepts the cached one. test is a name for good: concurrent callers with the same name
 // and content share one build. The build goes on even if they cancel.
 func (p *Planner) ensure(ctx context.Context, content Content, test string, good func(Archive, io.ReadSeeker) bool) (Archive, error) {
-	flight := p.flights.DoChan(test+content.archiveKey(), func() (any, error) {
+	return shared(ctx, &p.flights, test+content.archiveKey(), func(ctx context.Context) (Archive, error) {
 		archive, file, ok := p.cached(content, good)
 		if !ok {
-			return p.store(context.WithoutCancel(ctx), content)
+			return p.store(ctx, content)
 		}
 		if file != nil {
 			_ = file.Close() // it was only read
 		}
 		return archive, nil
 	})
+}
+
+// shared runs work once for all concurrent callers with the same key. The work goes on even if they cancel.
+func shared[T any](ctx context.Context, flights *singleflight.Group, key string, work func(context.Context) (T, error)) (value T, _ error) {
 	select {
-	case result := <-flight:
-		archive, _ := result.Val.(Archive)
-		return archive, result.Err
+	case result := <-flights.DoChan(key, func() (any, error) { return work(context.WithoutCancel(ctx)) }):
+		value, _ = result.Val.(T)
+		return value, result.Err
 	case <-ctx.Done():
-		return Archive{}, context.Cause(ctx)
+		return value, context.Cause(ctx)
 	}
 }
 

@@ -6,7 +6,6 @@ package plan
 
 import (
 	"context"
-	"io"
 	"log/slog"
 	"runtime"
 	"sync"
@@ -76,12 +75,37 @@ type Choice struct {
 // Plan lists the archive of each choice, building those that are missing. A source that is too large or
 // damaged is left out with the reason, so that the session can start.
 func (p *Planner) Plan(ctx context.Context, choices []Choice, link func(model.ArchiveKey) string) (model.Plan, error) {
+	return list(ctx, choices, link, p.archive)
+}
+
+// PlanTrees is Plan for a client that fetches trees in place of archives. It leaves out the same sources for their size, but
+// gives no archive's hash or size, so it need not build any.
+func (p *Planner) PlanTrees(ctx context.Context, choices []Choice, link func(model.ArchiveKey) string) (model.Plan, error) {
+	return list(ctx, choices, link, p.outline)
+}
+
+// outline describes the archive of content, but for its hash and size.
+func (p *Planner) outline(ctx context.Context, content Content) (Archive, error) {
+	reader, err := content.Read(ctx)
+	if err != nil {
+		return Archive{}, err
+	}
+	defer reader.Close()
+	totals, err := reader.Totals(content.Tree)
+	if err != nil {
+		return Archive{}, err
+	}
+	tooLarge, err := p.TooLarge(ctx, content, totals)
+	return Archive{Files: totals.Files, Unpacked: totals.Bytes, TooLarge: tooLarge}, err
+}
+
+func list(ctx context.Context, choices []Choice, link func(model.ArchiveKey) string, describe func(context.Context, Content) (Archive, error)) (model.Plan, error) {
 	archives := make([]Archive, len(choices))
 	var group errgroup.Group
 	for i := range choices {
 		if choice := &choices[i]; choice.LeftOut == "" && !choice.Revision.Live {
 			group.Go(func() (err error) {
-				archives[i], err = p.archive(ctx, choice.Content)
+				archives[i], err = describe(ctx, choice.Content)
 				choice.LeftOut, err = reasonToLeaveOut(archives[i].TooLarge, err)
 				return err
 			})
@@ -118,26 +142,3 @@ func reasonToLeaveOut(tooLarge bool, err error) (string, error) {
 		return "", err
 	}
 }
-
-// TooLarge reports whether the archive of committed content is over the limit. It builds the archive only
-// if the totals leave that in doubt.
-func (p *Planner) TooLarge(ctx context.Context, content Content, totals gitstore.Totals) (bool, error) {
-	if surelyFits(totals) {
-		return false, nil
-	}
-	archive, err := p.archive(ctx, content)
-	return archive.TooLarge, err
-}
-
-// WouldBeTooLarge is like [Planner.TooLarge] for a tree that may never be committed, so it caches nothing.
-func WouldBeTooLarge(ctx context.Context, reader *gitstore.Reader, tree object.ID, totals gitstore.Totals) (bool, error) {
-	if surelyFits(totals) {
-		return false, nil
-	}
-	archive, err := build(ctx, io.Discard, reader, tree)
-	return archive.TooLarge, err
-}
-
-// surelyFits reports whether a tree's archive is certain to be within the limit. It leaves a margin, because files compress a
-// little differently together than one by one.
-func surelyFits(totals gitstore.Totals) bool { return totals.Packed < model.MaxArchiveSize*3/4 }

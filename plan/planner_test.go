@@ -163,7 +163,9 @@ func TestLimitIsInclusive(t *testing.T) {
 	t.Parallel()
 	m := limitWriter{to: io.Discard, size: model.MaxArchiveSize - 1}
 	Must(m.Write([]byte{0}))(t)
-	Equal(t, Err(m.Write([]byte{0})), errTooLarge)
+	Equal(t, m.overLimit(), false)
+	Must(m.Write([]byte{0}))(t)
+	Equal(t, m.overLimit(), true)
 }
 
 func TestCacheShedsWhatWasUsedLongestAgo(t *testing.T) {

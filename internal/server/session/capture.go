@@ -25,7 +25,7 @@ func (s *Launches) CaptureFiles(ctx context.Context, who access.Actor, req wire.
 	if err != nil {
 		return model.Plan{}, err
 	}
-	sel, rest := selection{pack: f.pack}, req.Content
+	sel, rest := selection{pack: f.pack, asTrees: req.Trees}, req.Content
 	for _, file := range req.Files {
 		at := slices.IndexFunc(sel.pack.Parts, func(p pack.Part) bool { return p.Awaited && p.Name == file.Item })
 		if at < 0 || file.Size < 0 || file.Size > model.Size(len(rest)) {

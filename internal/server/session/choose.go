@@ -28,6 +28,8 @@ type selection struct {
 	repeats     *model.Repeat
 	// work is where the code of the handoff is.
 	work *model.Work
+	// asTrees is set if the client fetches trees, so that the plan needs no archives.
+	asTrees bool
 }
 
 // choose freezes the heads of a project's sources and its pack, or repeats a snapshot.

@@ -43,7 +43,7 @@ type Launches struct {
 
 // PlanSession seals a snapshot from the sources alone, for an executor other than mend. It takes no command.
 func (s *Launches) PlanSession(ctx context.Context, who access.Actor, req wire.Launch) (model.Plan, error) {
-	req.Command = nil
+	req.Command, req.Trees = nil, false
 	return s.openSession(ctx, who, req)
 }
 
@@ -68,6 +68,7 @@ func (s *Launches) openSession(ctx context.Context, who access.Actor, req wire.L
 	if err != nil {
 		return model.Plan{}, err
 	}
+	sel.asTrees = req.Trees
 	launch := db.InsertLaunchParams{ID: model.NewID[model.SnapshotID](), SessionID: model.NewID[model.SessionID](), CreatedAt: s.Now()}
 	action, detail := model.Action("session.run"), fmt.Sprintf("session %s", launch.SessionID)
 	if req.Command == nil {
@@ -117,7 +118,11 @@ func (s *Launches) addLaunch(ctx context.Context, who access.Actor, launch db.In
 
 // planArchives also marks the choices that it leaves out.
 func (s *Launches) planArchives(ctx context.Context, sel selection) (model.Plan, error) {
-	return s.Planner.Plan(ctx, sel.choices, func(key model.ArchiveKey) string { return s.Site.URL + s.Signer.Link(key, s.Now()) })
+	link := func(key model.ArchiveKey) string { return s.Site.URL + s.Signer.Link(key, s.Now()) }
+	if sel.asTrees {
+		return s.Planner.PlanTrees(ctx, sel.choices, link)
+	}
+	return s.Planner.Plan(ctx, sel.choices, link)
 }
 
 // SealLaunch records what a launch really received. A repeat changes nothing.

@@ -44,6 +44,7 @@ func (s *Launches) ReopenLaunch(ctx context.Context, who access.Actor, req wire.
 	if sel.project.ID != row.Session.ProjectID {
 		return out, model.NotFound.Errorf("the project of session %s was removed", row.Session.ID)
 	}
+	sel.asTrees = req.Trees
 	launch := db.InsertLaunchParams{ID: model.NewID[model.SnapshotID](), SessionID: row.Session.ID, CreatedAt: s.Now(), Program: programName(req.Program)}
 	s.Running.attach(ctx, launch.ID)
 	out.Plan, err = s.addLaunch(ctx, who, launch, sel, func(q *db.Queries) error {

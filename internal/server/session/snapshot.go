@@ -109,24 +109,29 @@ func errPurged(ref model.SourceRef) error {
 	return model.NotFound.Errorf("the content of %s in this snapshot was purged", ref)
 }
 
-// OpenArchive returns an archive of a launch, which it builds again if the cache has lost it. It is the one that
-// was planned or none: only OpenContent gives what a purge has left of a pack.
-func (s *Snapshots) OpenArchive(ctx context.Context, who access.Actor, req wire.ArchiveRef) (Archive, error) {
-	f, err := s.findReceived(ctx, who, req.Key)
+// findPlanned returns a source of a launch as it was planned or not at all: only OpenContent gives what a purge has left of a pack.
+func (s *Snapshots) findPlanned(ctx context.Context, who access.Actor, key model.ArchiveKey) (model.Name, plan.Content, error) {
+	f, err := s.findReceived(ctx, who, key)
 	if err != nil {
-		return Archive{}, err
+		return "", plan.Content{}, err
 	}
 	for _, it := range f.Items {
 		if it.Purged {
-			return Archive{}, errPurged(it.Ref())
+			return "", plan.Content{}, errPurged(it.Ref())
 		}
 	}
 	content, err := f.content(ctx)
+	return f.Name, content, err
+}
+
+// OpenArchive returns an archive of a launch, which it builds if the cache lacks it.
+func (s *Snapshots) OpenArchive(ctx context.Context, who access.Actor, req wire.ArchiveRef) (Archive, error) {
+	name, content, err := s.findPlanned(ctx, who, req.Key)
 	if err != nil {
 		return Archive{}, err
 	}
 	file, archive, err := s.Planner.Open(ctx, content)
-	return Archive{file, f.Name, archive.SHA256}, err
+	return Archive{file, name, archive.SHA256}, err
 }
 
 // OpenSignedArchive is OpenArchive for whoever holds a plan's URL, with the rights that the plan's person has now.
