@@ -119,6 +119,7 @@ var coreRows = []row{
 	{"snapshot.show", asDeclared, notFound, `{"snapshot":"$SNAPSHOT"}`},
 	{"launch.open", asDeclared, notFound, `{"project":"api","command":["true"]}`},
 	{"launch.download", asDeclared, notFound, `{"key":"$ARCHIVE"}`},
+	{"launch.tree", asDeclared, notFound, `{"key":"$ARCHIVE"}`},
 	{"launch.seal", asDeclared, notFound, `{"snapshot":"$SNAPSHOT","arrivals":[{"key":"$ARCHIVE"}]}`},
 	{"launch.attach", asDeclared, notFound, `{"snapshot":"$SNAPSHOT"}`},
 	{"launch.end", asDeclared, notFound, `{"snapshot":"$SNAPSHOT"}`},

@@ -44,6 +44,19 @@ func (s *subsystem) download(ctx context.Context, c *wire.Conn, req wire.Archive
 	return wire.None{}, err
 }
 
+func (s *subsystem) fetchTree(ctx context.Context, c *wire.Conn, req wire.TreeWanted) (wire.None, error) {
+	tree, err := s.service.OpenTree(ctx, s.who, req)
+	if err != nil {
+		return wire.None{}, err
+	}
+	defer tree.Close()
+	out := wire.TreeWriter{Conn: c}
+	if err := out.Start(tree.TreeStart); err != nil {
+		return wire.None{}, err
+	}
+	return wire.None{}, tree.Send(ctx, out)
+}
+
 func (s *subsystem) cat(ctx context.Context, c *wire.Conn, req wire.ContentPath) (model.File, error) {
 	content, err := s.service.OpenContent(ctx, s.who, req.ContentRef)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"mend/internal/model"
+	"mend/internal/server/session"
 	"mend/internal/wire"
 )
 
@@ -24,6 +25,11 @@ func (s *Service) OpenContent(ctx context.Context, who Actor, req wire.ContentRe
 // OpenArchive returns an archive of a launch, which the caller closes.
 func (s *Service) OpenArchive(ctx context.Context, who Actor, req wire.ArchiveRef) (Archive, error) {
 	return permitted(ctx, s, who, wire.Download.Declaration, func(who Actor) (Archive, error) { return s.snapshots.OpenArchive(ctx, who, req) })
+}
+
+// OpenTree returns a source of a launch as a difference from a base. The caller closes it.
+func (s *Service) OpenTree(ctx context.Context, who Actor, req wire.TreeWanted) (session.Tree, error) {
+	return permitted(ctx, s, who, wire.FetchTree.Declaration, func(who Actor) (session.Tree, error) { return s.snapshots.OpenTree(ctx, who, req) })
 }
 
 // OpenSignedArchive is like OpenArchive, but needs no account: the token from a plan's signed URL gives the right.
