@@ -33,6 +33,7 @@ var inputArea = area{
 		{"content.cat", itsPerson, notFound, `{"key":"$OWN_KEY","path":".profile"}`},
 		{"content.pull", itsPerson, notFound, `{"key":"$OWN_KEY"}`},
 		{"launch.download", itsPerson, notFound, `{"key":"$OWN_KEY"}`},
+		{"launch.tree", itsPerson, notFound, `{"key":"$OWN_KEY"}`},
 		{string(wire.ListReceived.Name), itsPerson, notFound, `{"key":"$OWN_KEY"}`},
 
 		{"GET /received/{key}", itsPerson, notFound, "/received/$OWN_KEY"},

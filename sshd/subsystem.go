@@ -38,7 +38,7 @@ func (s *Server) serveSubsystem(ctx context.Context, ch signedInChannel) error {
 func (s *subsystem) routes() []wire.Route {
 	routes := append(s.service.Routes(func() service.Actor { return s.who }),
 		wire.Push.HandleStream(s.push), wire.Cat.HandleStream(s.cat), wire.Pull.HandleStream(s.pull),
-		wire.Download.HandleStream(s.download), wire.FetchState.HandleStream(s.fetchState),
+		wire.Download.HandleStream(s.download), wire.FetchTree.HandleStream(s.fetchTree), wire.FetchState.HandleStream(s.fetchState),
 		fetch(s, wire.FindTags, s.service.FindTags),
 		fetch(s, wire.AddReference, s.service.AddReference), fetch(s, wire.RefreshReference, s.service.RefreshReference),
 		fetch(s, wire.SetReference, s.service.SetReference))
