@@ -38,6 +38,9 @@ func (RealDisk) Rename(from, to string) error { return os.Rename(from, to) }
 // Link implements Disk.
 func (RealDisk) Link(from, to string) error { return os.Link(from, to) }
 
+// writebackStep is how much an appender writes before it has the disk start on it.
+const writebackStep = 4 << 20
+
 // An appender writes a file from start to end through a disk.
 type appender struct {
 	disk   Disk
@@ -47,7 +50,11 @@ type appender struct {
 
 func (a *appender) Write(p []byte) (int, error) {
 	n, err := a.disk.WriteAt(a.file, p, a.offset)
-	a.offset += int64(n)
+	before := a.offset
+	if a.offset += int64(n); a.offset/writebackStep > before/writebackStep {
+		from := before / writebackStep * writebackStep
+		startWriteback(a.file, from, a.offset/writebackStep*writebackStep-from)
+	}
 	return n, err
 }
 
