@@ -44,6 +44,8 @@ type PushBase struct {
 	Full bool `json:"full"`
 	// Guards says that the server obeys a PushGuard.
 	Guards bool `json:"guards,omitempty"`
+	// Chunks says that the server takes edits from [Conn.Chunked], and later compresses the entries that come uncompressed.
+	Chunks bool `json:"chunks,omitempty"`
 	// Unrelated says that Synced was never in this source, as when a folder was removed and made again.
 	Unrelated bool `json:"unrelated,omitempty"`
 	// MaxFile is the source's own limit on the size of a file, if it has one. Large are its files over the limit of its kind.
@@ -133,6 +135,7 @@ func ParseEdit(payload []byte) (Edit, error) {
 // ReceiveEdits hands each of a client's edits to each, up to their end. Meanwhile a frame has room for the
 // largest file of the kind, even one that does not compress.
 func (c *Conn) ReceiveEdits(policy model.Policy, each func(Edit) error) (PushEnd, error) {
+	c = c.unchunked()
 	usual := c.maxFrame
 	defer func() { c.maxFrame, c.payload = usual, nil }()
 	// The extra eighth is for the header, the path and what deflate adds.

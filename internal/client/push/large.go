@@ -47,7 +47,7 @@ func (s *sender) sendLarge(f *scan.File) error {
 	edit.Entry = object.AppendHeader(nil, object.TypeBlob, int64(f.Size()))
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	rest, err := s.conn.WriteLongEdit(edit, func(to io.Writer) error { return s.dir.Deflate(to, f) })
+	rest, err := s.conn.WriteLongEdit(edit, func(to io.Writer) error { return s.dir.Deflate(to, f, s.compression) })
 	s.end.Edits++
 	s.end.Bytes += int64(len(edit.Entry)) + rest
 	return err

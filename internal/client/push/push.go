@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 
+	"mend/gitstore/object"
 	"mend/internal/client"
 	"mend/internal/client/ignore"
 	"mend/internal/client/scan"
@@ -197,6 +198,9 @@ func (x *exchange) receiveBase(conn *wire.Conn) error {
 }
 
 func (x *exchange) send(ctx context.Context, conn *wire.Conn, req wire.PushRequest) error {
+	if x.limits.Chunks {
+		conn = conn.Chunked()
+	}
 	s := newSender(conn, x.dir, x.base, x.OnProgress)
 	stop := s.keepAlive()
 	defer stop()
@@ -232,6 +236,9 @@ func (x *exchange) send(ctx context.Context, conn *wire.Conn, req wire.PushReque
 	}
 	if x.ConfirmSecrets != nil {
 		s.mayHold = func(path model.Path) bool { return !x.sendsSecret[path] }
+	}
+	if x.limits.Chunks && s.mayNeed() > smallPush {
+		s.compression = object.Uncompressed
 	}
 	s.end.Unstored = x.skippedToRecord()
 	if err := s.sendFiles(ctx); err != nil {

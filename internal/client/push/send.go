@@ -21,11 +21,16 @@ import (
 // maxWorkers limits memory use: each worker holds one file and its compressed form.
 const maxWorkers = 12
 
+// smallPush is the most content that is compressed file by file, in the form that the server keeps. That takes a moment, and
+// leaves the server nothing to do later. More content is compressed only on its way, and only if the link is slow.
+const smallPush model.Size = 4 << 20
+
 // A sender sends the edits that make the server's files, base, match the local directory.
 type sender struct {
-	dir        *scan.Dir
-	base       synced.Listing
-	onProgress func(done, total model.Size)
+	dir         *scan.Dir
+	base        synced.Listing
+	onProgress  func(done, total model.Size)
+	compression object.Compression
 
 	// mayHold, if set, reports whether a likely secret needs the person's consent.
 	mayHold func(model.Path) bool
@@ -71,6 +76,16 @@ func (s *sender) keepAlive() (stop func()) {
 		close(quit)
 		running.Wait()
 	})
+}
+
+// mayNeed returns the size of the files that the server lacks, or that must be read to tell.
+func (s *sender) mayNeed() (size model.Size) {
+	for i := range s.dir.Files {
+		if f := &s.dir.Files[i]; !s.has(f.ID) {
+			size += f.Size()
+		}
+	}
+	return size
 }
 
 // sendFiles sends each file that is new or changed. Afterwards every file has its id.
@@ -120,7 +135,7 @@ func (w *worker) sendFile(f *scan.File) (err error) {
 	}
 	var entry object.Entry
 	if needsContent && w.claim(f.ID) {
-		w.entry = object.AppendEntry(w.entry[:0], object.TypeBlob, w.content)
+		w.entry = w.compression.AppendEntry(w.entry[:0], object.TypeBlob, w.content)
 		entry = w.entry
 	}
 	return w.write(wire.Edit{Path: f.Path, Node: f.Node, Entry: entry})

@@ -66,8 +66,8 @@ func (d *Dir) Hash(f *File) error {
 }
 
 // Deflate writes what follows the header in the entry of a large file, which must have its id.
-func (d *Dir) Deflate(to io.Writer, f *File) error {
-	return d.readLarge(f, func(content io.Reader) error { return object.Deflate(to, content, f.stamp.size, f.ID) })
+func (d *Dir) Deflate(to io.Writer, f *File, how object.Compression) error {
+	return d.readLarge(f, func(content io.Reader) error { return how.Deflate(to, content, f.stamp.size, f.ID) })
 }
 
 // readLarge hands a file to read, and fails if the file is not as Walk saw it, before or afterwards.

@@ -98,7 +98,7 @@ func (p *Push) Close(ctx context.Context) {
 func (p *Push) Base(visit func(model.Change) error) (wire.PushBase, error) {
 	since, known := p.stage.TreeOf(p.req.Since)
 	_, related := p.stage.TreeOf(p.req.Synced)
-	base := wire.PushBase{Head: p.stage.Head(), Full: !known, Guards: true, Unrelated: !related && p.src.Purge == ""}
+	base := wire.PushBase{Head: p.stage.Head(), Full: !known, Guards: true, Chunks: true, Unrelated: !related && p.src.Purge == ""}
 	return base, p.stage.Diff(since, p.base, visit)
 }
 
