@@ -10,9 +10,9 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
-	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -25,8 +25,20 @@ import (
 type lab struct {
 	dir, binary string
 	sshd, mend  *exec.Cmd
-	// mendAddress is where the running Mend server listens for SSH.
-	mendAddress string
+	// Where OpenSSH listens, and where the running Mend server listens for SSH and for Prometheus.
+	sshdAddress, mendAddress, metricsAddress string
+	// route, if set, is the proxy through which Mend's commands connect.
+	route *proxy
+
+	rounds int
+	// keep, if set, is where git's copies of the corpora stay between runs.
+	keep    string
+	corpora map[string]*corpus
+	// edits counts the edits so far, so that no two are alike.
+	edits               int
+	peaks, tenfoldPeaks peaks
+	// setAside counts the directories that discard has moved.
+	setAside int
 }
 
 func (l *lab) path(parts ...string) string {
@@ -40,20 +52,34 @@ func (l *lab) command(words ...string) *exec.Cmd {
 		"PATH=" + os.Getenv("PATH"), "HOME=" + l.path("home"), "MEND_DATA=" + l.path("data"), "RSYNC_RSH=" + ssh, "GIT_SSH_COMMAND=" + ssh,
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + l.path("gitconfig"),
 	}
+	if l.route != nil {
+		cmd.Env = append(cmd.Env, "MEND_SERVER="+l.route.Addr().String())
+	}
 	return cmd
 }
 
-// run returns what a program printed, and the most memory that it held.
-func (l *lab) run(words ...string) ([]byte, model.Size) {
-	var complaints bytes.Buffer
+// cli returns a command of Mend's.
+func (l *lab) cli(words string) []string {
+	return append([]string{l.binary}, strings.Fields(words)...)
+}
+
+// run returns what a program printed.
+func (l *lab) run(words ...string) []byte { return l.start(words...)() }
+
+// start starts a program. The function that it returns waits for it, and returns what it printed.
+func (l *lab) start(words ...string) func() []byte {
+	var output, complaints bytes.Buffer
 	cmd := l.command(words...)
-	cmd.Stderr = &complaints
-	output, err := cmd.Output()
-	if err != nil {
-		check(fmt.Errorf("%s: %w\n%s", strings.Join(words, " "), err, &complaints))
+	cmd.Stdout, cmd.Stderr = &output, &complaints
+	check(cmd.Start())
+	return func() []byte {
+		err := cmd.Wait()
+		expect(err == nil, "%s: %v\n%s", strings.Join(words, " "), err, &complaints)
+		if usage, _ := cmd.ProcessState.SysUsage().(*syscall.Rusage); slices.Contains(words, l.binary) {
+			l.peaks.client = max(l.peaks.client, model.Size(usage.Maxrss<<10))
+		}
+		return output.Bytes()
 	}
-	usage, _ := cmd.ProcessState.SysUsage().(*syscall.Rusage)
-	return output, model.Size(usage.Maxrss << 10)
 }
 
 func (l *lab) write(name, content string) {
@@ -67,11 +93,32 @@ func (l *lab) remove(names ...string) {
 	}
 }
 
+// discard moves directories out of the way until the run ends. A deletion leaves the file system with work, which
+// would count against whichever tool came next.
+func (l *lab) discard(names ...string) {
+	for _, name := range names {
+		l.setAside++
+		if err := os.Rename(l.path(name), l.path(fmt.Sprint("discarded-", l.setAside))); !os.IsNotExist(err) {
+			check(err)
+		}
+	}
+}
+
+func freeAddress() string {
+	probe := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer probe.Close()
+	return probe.Addr().String()
+}
+
+func portOf(address string) string {
+	_, port, _ := strings.Cut(address, ":")
+	return port
+}
+
 // startSSHD starts OpenSSH as the host "peer", with AES-GCM, and a HOME that holds no profile.
 func (l *lab) startSSHD() {
-	probe := must(net.Listen("tcp", "127.0.0.1:0"))
-	_, port, _ := strings.Cut(probe.Addr().String(), ":")
-	check(probe.Close())
+	l.sshdAddress = freeAddress()
+	port := portOf(l.sshdAddress)
 	for _, key := range []string{"host_key", "user_key"} {
 		l.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key)
 	}
@@ -94,9 +141,10 @@ func (l *lab) startSSHD() {
 
 // restartMend starts a server with no data, and a client with no caches.
 func (l *lab) restartMend() {
-	stop(l.mend)
-	l.remove("data", "home")
-	l.mend = l.command(l.binary, "serve", "--ssh", "127.0.0.1:0", "--http", "127.0.0.1:0", "--org", "bench")
+	l.stopMend()
+	l.discard("data", "home")
+	l.metricsAddress = freeAddress()
+	l.mend = l.command(l.binary, "serve", "--ssh", "127.0.0.1:0", "--http", "127.0.0.1:0", "--metrics", l.metricsAddress, "--org", "bench")
 	log := must(l.mend.StderrPipe())
 	check(l.mend.Start())
 	for lines := bufio.NewScanner(log); lines.Scan(); {
@@ -110,9 +158,13 @@ func (l *lab) restartMend() {
 	check(errors.New("mend serve did not start"))
 }
 
-func (l *lab) serverPeak() model.Size {
-	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", l.mend.Process.Pid)))
-	return model.Size(must(strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))) << 10)
+func (l *lab) stopMend() {
+	if l.mend != nil {
+		l.peaks.server = max(l.peaks.server, l.serverPeak())
+	}
+	l.closeRoute()
+	stop(l.mend)
+	l.mend = nil
 }
 
 func stop(server *exec.Cmd) {
@@ -125,4 +177,15 @@ func (l *lab) close() {
 	stop(l.mend)
 	stop(l.sshd)
 	l.remove("")
+}
+
+// closeOnSignal stops the servers and removes the scratch files if the run is interrupted.
+func (l *lab) closeOnSignal() {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		defer os.Exit(1)
+		l.close()
+	}()
 }

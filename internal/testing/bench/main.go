@@ -1,5 +1,5 @@
 // Bench times Mend and its peers in turn over loopback SSH, and prints medians and ratios as Markdown.
-// docs/performance.md gives the method. It needs Linux, a quiet machine, git, rsync, OpenSSH and bubblewrap.
+// docs/performance.md gives the method. It needs Linux, a quiet machine, git, rsync, ripgrep, OpenSSH and bubblewrap.
 package main
 
 import (
@@ -9,12 +9,53 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
+// A part prints some rows of a section's table. It makes all that it needs, so it can run alone.
+type part struct {
+	name    string
+	section section
+	run     func(*lab)
+}
+
+func parts() []part {
+	onSource := func(run func(*lab, *corpus)) func(*lab) { return func(l *lab) { run(l, l.goSource()) } }
+	pushes := section{"Pushes", peerColumns}
+	launches := section{"Launches", peerColumns}
+	storage := section{"Disk and upkeep", peerColumns}
+	reading := section{"Refreshes, search and lists", peerColumns}
+	return []part{
+		{"push", pushes, onSource((*lab).firstPush)},
+		{"slow", pushes, onSource((*lab).slowPush)},
+		{"repush", pushes, onSource((*lab).laterPushes)},
+		{"connect", pushes, (*lab).connections},
+		{"launch", launches, onSource((*lab).firstLaunch)},
+		{"relaunch", launches, onSource((*lab).laterLaunches)},
+		{"attach", launches, onSource((*lab).attached)},
+		{"ten", launches, onSource((*lab).tenLaunches)},
+		{"plan", launches, onSource((*lab).plans)},
+		{"upkeep", storage, onSource((*lab).upkeep)},
+		{"history", storage, (*lab).history},
+		{"refresh", reading, onSource((*lab).refresh)},
+		{"search", reading, onSource((*lab).search)},
+		{"list", reading, (*lab).folderList},
+		{"random", section{"60 MB of random bytes", peerColumns}, (*lab).randomBytes},
+		{"small", section{"400 small files", peerColumns}, (*lab).smallFolder},
+		{"tenth", section{"From a tenth of the corpus to all of it", growthColumns}, onSource((*lab).growthFromTenth)},
+		{"tenfold", section{"From the corpus to ten times as much", growthColumns}, onSource((*lab).growthToTenfold)},
+	}
+}
+
 func main() {
+	var names []string
+	for _, p := range parts() {
+		names = append(names, p.name)
+	}
 	binary := flag.String("mend", "bin/mend", "the binary to measure")
 	rounds := flag.Int("rounds", 3, "how many times to repeat each first push, plan and launch")
-	parts := flag.String("only", "source,small,random,attach,scale", "the parts to run")
+	only := flag.String("only", strings.Join(names, ","), "the parts to run")
+	keep := flag.String("keep", "", "a `directory` that keeps git's copy of each corpus, so that the next run starts sooner")
 	flag.Parse()
 	defer func() {
 		switch cause := recover().(type) {
@@ -26,23 +67,36 @@ func main() {
 			panic(cause)
 		}
 	}()
-	l := &lab{dir: must(os.MkdirTemp("", "mend-bench")), binary: must(filepath.Abs(*binary))}
-	defer l.close()
-	l.startSSHD()
+	wanted := strings.Split(*only, ",")
+	for _, name := range wanted {
+		expect(slices.Contains(names, name), "there is no part %q; the parts are %s", name, strings.Join(names, ", "))
+	}
+	expect(*rounds > 0, "-rounds must be 1 or more")
 
-	wanted := func(part string) bool { return slices.Contains(strings.Split(*parts, ","), part) }
-	source := l.goSource()
-	for _, c := range []corpus{source, l.smallFiles(), l.randomFiles()} {
-		if wanted(c.name) {
-			l.compare(c, *rounds)
+	start := time.Now()
+	l := &lab{binary: must(filepath.Abs(*binary)), rounds: *rounds, corpora: map[string]*corpus{}}
+	if *keep != "" {
+		l.keep = must(filepath.Abs(*keep))
+	}
+	l.dir = must(os.MkdirTemp("", "mend-bench"))
+	defer l.close()
+	l.closeOnSignal()
+	l.startSSHD()
+	l.printMachine()
+	var current section
+	for _, p := range parts() {
+		if !slices.Contains(wanted, p.name) {
+			continue
 		}
+		if p.section != current {
+			current = p.section
+			current.printHead()
+		}
+		p.run(l)
 	}
-	if wanted("attach") {
-		l.attached(source, *rounds)
-	}
-	if wanted("scale") {
-		l.scale(source)
-	}
+	l.stopMend()
+	l.printMemory()
+	fmt.Printf("\nThe run took %s.\n", time.Since(start).Round(time.Second))
 }
 
 // A failure ends the run, through the deferred calls that stop its servers.
@@ -51,6 +105,12 @@ type failure struct{ error }
 func check(err error) {
 	if err != nil {
 		panic(failure{err})
+	}
+}
+
+func expect(holds bool, complaint string, args ...any) {
+	if !holds {
+		check(fmt.Errorf(complaint, args...))
 	}
 }
 
