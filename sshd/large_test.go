@@ -84,7 +84,7 @@ func TestALargeFileIsPushedAndReadWithoutBeingHeldInMemory(t *testing.T) { //nol
 		Check(t, dir.Walk(t.Context()))
 		Check(t, dir.TakeLarge(model.MaxFileLimit, func(model.Path) object.ID { return object.ID{} }))
 		c, f := wire.NewConn(loopback{fromServer, toServer}, wire.MaxServerFrame), dir.Files[0]
-		Equal(t, Must(pushLong(t.Context(), c, f, size, func(to io.Writer) error { return dir.Deflate(to, &f) }))(t).Bytes, size+1)
+		Equal(t, Must(pushLong(t.Context(), c, f, size, func(to io.Writer) error { return dir.Deflate(to, &f, object.Fast) }))(t).Bytes, size+1)
 
 		content := Must(s.OpenContent(t.Context(), s.Owner.Actor, wire.ContentRef{SourceRef: servicetest.Folder("docs")}))(t)
 		defer content.Close()
