@@ -43,7 +43,7 @@ func (r *Reader) Check(ctx context.Context, report func(error)) (objects int, er
 	for _, id := range wanted.ids {
 		if p, _ := wanted.reader.locate(id); p == nil {
 			objects++
-			if err := wanted.reader.stream(id, func(object.Type, int64) io.Writer { return io.Discard }); err != nil {
+			if err := wanted.reader.verify(id); err != nil {
 				report(err)
 			}
 		}

@@ -3,6 +3,7 @@ package gitstore
 import (
 	"bufio"
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -11,25 +12,20 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 	gitbinary "github.com/go-git/go-git/v5/utils/binary"
-	lru "github.com/hashicorp/golang-lru/v2"
 
 	"mend/gitstore/object"
 )
 
-const (
-	// maxDeltaDepth is the longest chain of deltas that git makes.
-	maxDeltaDepth = 4095
-	// maxCachedBase and cachedBases bound the memory that a packfile spends on the bases of deltas.
-	maxCachedBase = 256 << 10
-	cachedBases   = 128
-)
+// maxDeltaDepth is the longest chain of deltas that git makes.
+const maxDeltaDepth = 4095
 
-// A packfileReader reads the entries of one packfile, without verifying them: a Reader does that. Mend writes no deltas, but
-// git repack may.
+var errEndlessChain = errors.New("a chain of deltas does not end")
+
+// A packfileReader reads the entries of one packfile, without verifying them: a Reader does that.
 type packfileReader struct {
 	file  io.ReaderAt
 	index index
-	bases *lru.Cache[int64, loadedObject]
+	bases *baseCache
 }
 
 // A loadedObject is an object in memory, with any deltas applied.
@@ -39,8 +35,7 @@ type loadedObject struct {
 }
 
 func newPackfileReader(file io.ReaderAt, x index) *packfileReader {
-	bases, _ := lru.New[int64, loadedObject](cachedBases) // fails only for a size below 1
-	return &packfileReader{file: file, index: x, bases: bases}
+	return &packfileReader{file: file, index: x, bases: newBaseCache()}
 }
 
 // A storedPackfile is a packfile of a repository. It stays readable after its files are unlinked.
@@ -93,11 +88,13 @@ type entry struct {
 	// base is the offset of the entry that a delta applies to.
 	base   int64
 	stream *bufio.Reader
+	cursor *cursor
 }
 
 func (p *packfileReader) open(offset int64) (e entry, err error) {
 	e.stream = entryReaders.Get().(*bufio.Reader)
-	e.stream.Reset(&cursor{file: p.file, offset: offset, step: 2 << 10})
+	e.cursor = &cursor{file: p.file, offset: offset, step: 2 << 10}
+	e.stream.Reset(e.cursor)
 	if e.kind, e.size, err = object.ReadHeader(e.stream); err != nil {
 		return e, err
 	}
@@ -116,6 +113,9 @@ func (p *packfileReader) open(offset int64) (e entry, err error) {
 	}
 	return e, err
 }
+
+// streamOffset returns where in the packfile the next byte of stream is.
+func (e entry) streamOffset() int64 { return e.cursor.offset - int64(e.stream.Buffered()) }
 
 func (e entry) close() { entryReaders.Put(e.stream) }
 
@@ -148,15 +148,16 @@ func (o loadedObject) read(begin func(object.Type, int64) io.Writer) (err error)
 
 // load returns the object at offset, with any deltas applied.
 func (p *packfileReader) load(offset int64, depth int) (loadedObject, error) {
-	if cached, ok := p.bases.Get(offset); ok {
+	if cached, ok := p.bases.get(offset); ok {
 		return cached, nil
 	}
 	if depth > maxDeltaDepth {
-		return loadedObject{}, errors.New("a chain of deltas does not end")
+		return loadedObject{}, errEndlessChain
 	}
 	var content bytes.Buffer
 	e, err := p.open(offset)
 	if err == nil {
+		content.Grow(int(min(e.size, maxDeltaSize))) // a damaged entry may declare any size
 		err = object.Inflate(&content, e.stream, e.size)
 	}
 	e.close()
@@ -166,10 +167,48 @@ func (p *packfileReader) load(offset int64, depth int) (loadedObject, error) {
 			o.content, err = packfile.PatchDelta(o.content, content.Bytes())
 		}
 	}
-	if err == nil && len(o.content) <= maxCachedBase {
-		p.bases.Add(offset, o)
+	if err == nil {
+		p.bases.add(offset, o)
 	}
 	return o, err
+}
+
+// stat returns the type and size of the object at offset. It applies no delta.
+func (p *packfileReader) stat(offset int64) (kind object.Type, size int64, err error) {
+	for depth := range maxDeltaDepth + 1 {
+		e, err := p.open(offset)
+		if depth == 0 && err == nil {
+			size, err = e.objectSize()
+		}
+		if e.close(); err != nil || !e.kind.IsDelta() {
+			return e.kind, size, err
+		}
+		offset = e.base
+	}
+	return 0, 0, errEndlessChain
+}
+
+// objectSize returns the size of an entry's object. It uses up the stream of a delta.
+func (e entry) objectSize() (int64, error) {
+	if !e.kind.IsDelta() {
+		return e.size, nil
+	}
+	var delta bytes.Buffer
+	if err := object.Inflate(&delta, e.stream, e.size); err != nil {
+		return 0, err
+	}
+	size, ok := deltaResultSize(delta.Bytes())
+	if !ok {
+		return 0, errors.New("a delta declares no size")
+	}
+	return size, nil
+}
+
+// deltaResultSize reads the start of a delta, which has the sizes of its base and of its result.
+func deltaResultSize(delta []byte) (size int64, ok bool) {
+	_, n := binary.Uvarint(delta)
+	declared, m := binary.Uvarint(delta[max(n, 0):])
+	return int64(declared), n > 0 && m > 0 && int64(declared) >= 0
 }
 
 // isDelta reports whether the entry at offset is a delta. It is also true after a read error, so that no caller copies the entry.

@@ -13,15 +13,21 @@ import (
 )
 
 // Compact rewrites the repository as one packfile, and drops the objects that no ref leads to, such as those of a commit that a
-// crash interrupted. It blocks changes for the whole rewrite only if there are objects to drop.
+// crash interrupted. The present tree is stored whole and compressed, and old versions as deltas against newer ones. It blocks
+// changes for the whole rewrite only if there are objects to drop.
 func (r *Repo) Compact(ctx context.Context) (Saving, error) {
+	done, err := acquire(ctx, r.repacking)
+	if err != nil {
+		return Saving{}, err
+	}
+	defer done()
 	wanted, err := r.findReachable(ctx, r.otherRefs)
 	if err != nil {
 		return Saving{}, err
 	}
 	reader, unreachable := wanted.reader, wanted.hasUnreachable()
 	defer reader.Close()
-	if err := reader.dropUnindexed(wanted.ids); err != nil || !unreachable && len(reader.packfiles) < 2 {
+	if err := reader.dropUnindexed(wanted.ids); err != nil || !unreachable && reader.isCompact(ctx, wanted.ids) {
 		return Saving{}, err
 	} else if !unreachable {
 		return reader.merge(ctx, reader.packfiles)
@@ -32,6 +38,26 @@ func (r *Repo) Compact(ctx context.Context) (Saving, error) {
 	}
 	defer unlock()
 	return r.rewrite(ctx, r.otherRefs)
+}
+
+// isCompact reports whether the repository is one packfile that would gain nothing from a rewrite. One that stock git or an
+// earlier Mend wrote may have entries to compress, or no deltas at all. The caller holds repacking.
+func (r *Reader) isCompact(ctx context.Context, ids []object.ID) bool {
+	if len(r.packfiles) != 1 {
+		return false
+	}
+	p := r.packfiles[0]
+	if p.size < leastSaving || r.repo.settled[p.base] {
+		return true
+	}
+	if p.worthCompressing(ctx) {
+		return false
+	}
+	if slices.ContainsFunc(p.mapped.boundaries()[:p.mapped.count], p.isDelta) {
+		return true
+	}
+	order, err := r.layOut(ctx, ids)
+	return err == nil && !slices.ContainsFunc(order, func(placed *placement) bool { return placed.base != nil })
 }
 
 // dropUnindexed removes the packfiles that a crash left without an index. If any wanted object is missing it removes none: the
@@ -53,7 +79,7 @@ func (r *Reader) dropUnindexed(wanted []object.ID) error {
 }
 
 // rewrite replaces all packfiles with a single one that holds the objects reachable from the head and the listed refs. The
-// removals are not synced, so a power cut may bring the old packfiles back. The caller holds the lock.
+// removals are not synced, so a power cut may bring the old packfiles back. The caller holds repacking and the lock.
 func (r *Repo) rewrite(ctx context.Context, list refLister) (Saving, error) {
 	wanted, err := r.findReachable(ctx, list)
 	if err != nil {
@@ -63,7 +89,7 @@ func (r *Repo) rewrite(ctx context.Context, list refLister) (Saving, error) {
 	defer reader.Close()
 	writer := newPackfileWriter(r.store)
 	defer writer.discard()
-	if err := reader.copyTo(ctx, writer, wanted.ids); err != nil {
+	if _, err := reader.repack(ctx, writer, wanted.ids); err != nil {
 		return Saving{}, err
 	}
 	if wanted.hasUnreachable() {
@@ -90,6 +116,12 @@ func (s *Stage) CommitRoot(ctx context.Context, c object.Commit) (object.ID, err
 // Erase removes every object that the head does not lead to, wherever Mend or stock git has put it, and
 // every ref but the branch. If it fails, it can be run again.
 func (r *Repo) Erase(ctx context.Context) error {
+	// Wait for any repack to give up, because its unfinished packfile may hold what is to be erased.
+	done, err := acquire(ctx, r.repacking)
+	if err != nil {
+		return err
+	}
+	defer done()
 	unlock, err := r.Lock(ctx)
 	if err != nil {
 		return err

@@ -177,10 +177,14 @@ func (r *Reader) read(id object.ID, begin func(object.Type, int64) io.Writer) er
 // stat returns the type and size that an object declares.
 func (r *Reader) stat(id object.ID) (kind object.Type, size int64, err error) {
 	r = r.partWith(id)
-	err = r.read(id, func(t object.Type, n int64) io.Writer {
-		kind, size = t, n
-		return nil
-	})
+	if p, offset := r.locate(id); p != nil {
+		kind, size, err = p.stat(offset)
+	} else {
+		err = r.read(id, func(t object.Type, n int64) io.Writer {
+			kind, size = t, n
+			return nil
+		})
+	}
 	if err != nil {
 		err = r.unreadable(id, err)
 	}

@@ -48,6 +48,10 @@ type Repo struct {
 
 	// writer is the lock that Lock takes. It is a channel so that waiting for it can be cancelled. Readers never take it.
 	writer chan struct{}
+	// repacking is held for the whole of a repack, so that two never write the same objects. It is taken before writer.
+	repacking chan struct{}
+	// settled holds the packfiles, by path, that a repack of this process wrote. It is guarded by repacking.
+	settled map[string]bool
 	// files is held briefly: write-locked to rename or unlink packfiles, and read-locked to open them.
 	files sync.RWMutex
 	// epoch counts the times that objects were dropped. It is guarded by files.
@@ -59,7 +63,7 @@ type Repo struct {
 }
 
 func newRepo(store *Store, id model.SourceID, dir string) *Repo {
-	return &Repo{store: store, id: id, dir: dir, writer: make(chan struct{}, 1)}
+	return &Repo{store: store, id: id, dir: dir, writer: make(chan struct{}, 1), repacking: make(chan struct{}, 1), settled: map[string]bool{}}
 }
 
 func (r *Repo) packfileDir() string { return filepath.Join(r.dir, "objects", "pack") }
@@ -99,10 +103,12 @@ func (r *Repo) Create(ctx context.Context, first object.Commit) error {
 
 // Lock waits until no other change is being applied, and keeps others waiting until unlock is called.
 // Calling unlock again does nothing.
-func (r *Repo) Lock(ctx context.Context) (unlock func(), err error) {
+func (r *Repo) Lock(ctx context.Context) (unlock func(), err error) { return acquire(ctx, r.writer) }
+
+func acquire(ctx context.Context, lock chan struct{}) (unlock func(), err error) {
 	select {
-	case r.writer <- struct{}{}:
-		return sync.OnceFunc(func() { <-r.writer }), nil
+	case lock <- struct{}{}:
+		return sync.OnceFunc(func() { <-lock }), nil
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
@@ -111,6 +117,12 @@ func (r *Repo) Lock(ctx context.Context) (unlock func(), err error) {
 // Delete removes the repository, if it exists. A Reader that is already open can still read it,
 // but a Stage that is already open can no longer commit.
 func (r *Repo) Delete(ctx context.Context) error {
+	// Wait for any repack, because its unfinished packfile holds the repository's content.
+	done, err := acquire(ctx, r.repacking)
+	if err != nil {
+		return err
+	}
+	defer done()
 	unlock, err := r.Lock(ctx)
 	if err != nil {
 		return err

@@ -37,7 +37,7 @@ func (b band) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// sendPackfile streams whole entries as they are stored. After a failure the packfile has no checksum, so git keeps none of it.
+// sendPackfile streams entries as they are stored. After a failure the packfile has no checksum, so git keeps none of it.
 func (u *upload) sendPackfile(ctx context.Context) error {
 	ids, err := u.missing(ctx, u.reader)
 	if err != nil {
@@ -53,8 +53,9 @@ func (u *upload) sendPackfile(ctx context.Context) error {
 	sum := sha1.New()
 	packfile := io.MultiWriter(sum, data)
 	_, _ = packfile.Write(packfileHeader(len(ids))) // a bufio.Writer returns the same error again from later writes
-	for _, id := range ids {
-		if err := cmp.Or(u.reader.writeEntry(packfile, id), ctx.Err()); err != nil {
+	entries := u.reader.outgoing(ids)
+	for _, e := range entries.order {
+		if err := cmp.Or(entries.write(packfile, e), ctx.Err()); err != nil {
 			return cmp.Or(u.flush(), err)
 		}
 	}
