@@ -1,21 +1,33 @@
 package gitstore
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"hash/crc32"
 	"io"
 	"slices"
 	"sort"
+	"time"
+
+	"github.com/klauspost/compress/zlib"
 
 	"mend/gitstore/object"
 	"mend/internal/model"
 )
 
-// maxHeldEntry is the longest entry that a send holds in memory.
-const maxHeldEntry = 1 << 20
+const (
+	// maxHeldEntry is the longest entry that a send holds in memory.
+	maxHeldEntry = 1 << 20
+	// smallDifference is how much of a difference is compressed on any link, because that takes no time worth saving.
+	smallDifference = 2 << 20
+	// fastLink, in bytes a second, is the speed below which compressing a file takes less time than it saves.
+	fastLink = 25 << 20
+	// maxLag is how far a sink may fall behind fastLink before files are compressed for it.
+	maxLag = 200 * time.Millisecond
+)
 
 // A TreeSink takes a tree from [Reader.SendTree].
 type TreeSink interface {
@@ -31,15 +43,53 @@ type TreeSink interface {
 // each entry that base, which may be zero, has at the same path.
 //
 // A file's stored entry is copied without being inflated, if it matches the checksum in the packfile's index. So damage on the
-// disk is an error here, and it is for the receiver to check each file against its id.
+// disk is an error here, and it is for the receiver to check each file against its id. A file that is stored uncompressed is
+// compressed only for a slow sink, or in a small difference.
 func (r *Reader) SendTree(ctx context.Context, to TreeSink, base, tree object.ID) error {
-	return (&treeSender{reader: r, to: to}).dir(ctx, base, tree)
+	return (&treeSender{reader: r, to: to, whole: base.IsZero()}).dir(ctx, base, tree)
 }
 
 type treeSender struct {
 	reader *Reader
 	to     TreeSink
+	whole  bool
 	buffer []byte
+
+	// sent counts the bytes of entries, and lag is how much longer the latest took to send than they would on a fast link.
+	sent int64
+	lag  time.Duration
+}
+
+func (s *treeSender) worthCompressing() bool {
+	return s.lag > maxLag || !s.whole && s.sent < smallDifference
+}
+
+// count records that size bytes were sent since start.
+func (s *treeSender) count(start time.Time, size int) {
+	s.sent += int64(size)
+	s.lag = min(max(s.lag+time.Since(start)-time.Duration(size)*time.Second/fastLink, 0), 2*maxLag)
+}
+
+func (s *treeSender) sendBuffer() error {
+	defer s.count(time.Now(), len(s.buffer))
+	return s.to.File(s.buffer)
+}
+
+func (s *treeSender) sendLong(write func(io.Writer) error) error {
+	return s.to.LongFile(func(to io.Writer) error {
+		pieces := bufio.NewWriterSize(countedSink{s, to}, 128<<10)
+		return cmp.Or(write(pieces), pieces.Flush())
+	})
+}
+
+type countedSink struct {
+	sender *treeSender
+	to     io.Writer
+}
+
+func (c countedSink) Write(p []byte) (int, error) {
+	defer c.sender.count(time.Now(), len(p))
+	return c.to.Write(p)
 }
 
 func (s *treeSender) dir(ctx context.Context, base, tree object.ID) error {
@@ -97,49 +147,62 @@ func changedEntries(before, after object.Tree) object.Tree {
 func (s *treeSender) file(id object.ID) error {
 	r := s.reader.partWith(id)
 	stored, crc := r.storedEntry(id)
+	if stored == nil {
+		return s.compress(r, id)
+	}
+	held := int(min(stored.Size(), maxHeldEntry))
+	s.buffer = slices.Grow(s.buffer[:0], held)[:held]
+	_, readErr := io.ReadFull(stored, s.buffer)
+	kind, _, headerErr := object.Entry(s.buffer).Header()
 	switch {
-	case stored == nil:
+	case readErr != nil || headerErr != nil || kind != object.TypeBlob:
+	case object.Entry(s.buffer).IsUncompressed() && s.worthCompressing():
 	case stored.Size() <= maxHeldEntry:
-		s.buffer = slices.Grow(s.buffer[:0], int(stored.Size()))[:stored.Size()]
-		if _, err := io.ReadFull(stored, s.buffer); err == nil && crc32.ChecksumIEEE(s.buffer) == crc && isWholeBlob(bytes.NewReader(s.buffer)) {
-			return s.to.File(s.buffer)
+		if crc32.ChecksumIEEE(s.buffer) == crc {
+			return s.sendBuffer()
 		}
-	case isIntactBlob(stored, crc):
-		return s.to.LongFile(func(w io.Writer) error {
-			_, err := io.CopyN(w, stored, stored.Size())
-			return err
-		})
+	default:
+		if sum := crc32.NewIEEE(); s.copyAll(sum, stored) == nil && sum.Sum32() == crc {
+			return s.sendLong(func(w io.Writer) error { return s.copyAll(w, stored) })
+		}
 	}
 	return s.compress(r, id)
 }
 
-// compress sends a file whose stored entry cannot be copied. Reading it checks its id, and reports any damage.
+func (s *treeSender) copyAll(w io.Writer, entry *io.SectionReader) error {
+	for at := int64(0); at < entry.Size(); at += maxHeldEntry {
+		piece := s.buffer[:min(entry.Size()-at, maxHeldEntry)]
+		if _, err := entry.ReadAt(piece, at); err != nil {
+			return err
+		}
+		if _, err := w.Write(piece); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// compress sends a file in a new entry. Reading it checks its id, and reports any damage.
 func (s *treeSender) compress(r *Reader, id object.ID) error {
 	size, err := r.Size(id)
 	if err != nil {
 		return err
 	}
 	if size > maxHeldEntry {
-		return s.to.LongFile(func(w io.Writer) error { return r.writeEntry(w, id) })
+		return s.sendLong(func(w io.Writer) error {
+			if _, err := w.Write(object.AppendHeader(nil, object.TypeBlob, int64(size))); err != nil {
+				return err
+			}
+			deflater, _ := zlib.NewWriterLevel(w, zlib.BestSpeed) // fails only for an unknown level
+			return cmp.Or(r.WriteBlob(deflater, id), deflater.Close())
+		})
 	}
 	content, err := r.Blob(id)
 	if err != nil {
 		return err
 	}
 	s.buffer = object.AppendEntry(s.buffer[:0], object.TypeBlob, content)
-	return s.to.File(s.buffer)
-}
-
-func isWholeBlob(entry io.ReaderAt) bool {
-	var first [1]byte
-	_, err := entry.ReadAt(first[:], 0)
-	return err == nil && object.Type(first[0]>>4&7) == object.TypeBlob
-}
-
-func isIntactBlob(entry *io.SectionReader, crc uint32) bool {
-	sum := crc32.NewIEEE()
-	_, err := io.Copy(sum, io.NewSectionReader(entry, 0, entry.Size()))
-	return err == nil && sum.Sum32() == crc && isWholeBlob(entry)
+	return s.sendBuffer()
 }
 
 // storedEntry returns an object's entry in a packfile of the repository, and the CRC-32 that the index has for it. The entry is
@@ -162,16 +225,3 @@ func (x *mappedIndex) crcOf(id object.ID) uint32 {
 	i, _ := sort.Find(x.count, func(i int) int { return bytes.Compare(id[:], x.data[indexIDsAt+i*hashSize:][:hashSize]) })
 	return binary.BigEndian.Uint32(x.data[indexIDsAt+x.count*hashSize+i*4:])
 }
-
-// PeekBlob writes a file's content to w without checking it against its id, for a caller that only measures it. It ends
-// early, with no error, once w returns ErrPeeked.
-func (r *Reader) PeekBlob(w io.Writer, id object.ID) error {
-	r = r.partWith(id)
-	if err := r.read(id, func(object.Type, int64) io.Writer { return w }); err != nil && !errors.Is(err, ErrPeeked) {
-		return r.unreadable(id, err)
-	}
-	return nil
-}
-
-// ErrPeeked is what a writer returns to [Reader.PeekBlob] when it has seen enough.
-var ErrPeeked = errors.New("no more of the file is wanted")
