@@ -16,6 +16,8 @@ const maxMarkdownSize model.Size = 256 << 10
 type sought struct {
 	text      string
 	matchCase bool
+	// pattern is set if text is a regular expression.
+	pattern *regexp.Regexp
 }
 
 // in returns where line has the text.
@@ -24,12 +26,17 @@ func (s sought) in(line string) (spans []render.Span) {
 	if !s.matchCase {
 		pattern = "(?i)" + pattern
 	}
+	if s.pattern != nil {
+		pattern = s.pattern.String()
+	}
 	compiled, err := regexp.Compile(pattern) // it fails for text that is not UTF-8
 	if err != nil || s.text == "" || len(s.text) > 4*model.MaxLineLength {
 		return nil
 	}
 	for _, match := range compiled.FindAllStringIndex(line, -1) {
-		spans = append(spans, render.Span{Start: match[0], End: match[1]})
+		if match[0] < match[1] {
+			spans = append(spans, render.Span{Start: match[0], End: match[1]})
+		}
 	}
 	return spans
 }
@@ -66,7 +73,7 @@ func numberLines(v *visit, name, text string) numberedText {
 	for i, line := range strings.Split(text, "\n") {
 		number := strconv.Itoa(i + 1)
 		if i+1 == marked {
-			for _, span := range (sought{v.query("mark"), v.query("case") != ""}).in(line) {
+			for _, span := range (sought{text: v.query("mark"), matchCase: v.query("case") != ""}).in(line) {
 				marks = append(marks, render.Span{Start: offset + span.Start, End: offset + span.End})
 			}
 			// The first match is the better anchor, because the browser then also scrolls along a long line.

@@ -3,6 +3,7 @@ package webui
 import (
 	"strings"
 
+	textsearch "mend/internal/content/search"
 	"mend/internal/model"
 	"mend/internal/wire"
 	"mend/webui/internal/render"
@@ -24,10 +25,14 @@ func search(v *visit) error {
 		return v.redirect(commitPath(commit))
 	}
 	req := wire.SearchRequest{Text: model.SearchText(v.query("q")), Kind: model.Kind(v.query("kind")), MatchCase: v.query("case") != ""}
+	op := wire.Search
+	if v.query("regex") != "" {
+		op = wire.SearchRegex
+	}
 	var found model.Found
 	err := v.parse(fields{"in": &req.In})
 	if err == nil {
-		found, err = call(v, wire.Search, req)
+		found, err = call(v, op, req)
 	}
 	if v.failure = v.explain(err); err != nil {
 		return v.render(searchPage(v, nil))
@@ -37,7 +42,7 @@ func search(v *visit) error {
 
 // onlyText reports whether a search is narrowed, or asks with the parameter "text" not to be taken as a commit's id.
 func onlyText(v *visit) bool {
-	return v.query("text")+v.query("kind")+v.query("in")+v.query("case") != ""
+	return v.query("text")+v.query("kind")+v.query("in")+v.query("case")+v.query("regex") != ""
 }
 
 // knownCommit returns the commit that the search box names, if a session made it.
@@ -69,14 +74,35 @@ func foundLink(file model.FoundFile) string {
 	return p.tree(file.Path)
 }
 
-// highlight returns text as HTML, with every match marked.
+// searchedFor returns what the search page's URL asks for.
+func searchedFor(v *visit) sought {
+	s := sought{text: v.query("q"), matchCase: v.query("case") != ""}
+	if v.query("regex") != "" {
+		s.pattern, _ = textsearch.Compile(model.SearchText(s.text), s.matchCase) // the search has refused a bad one
+	}
+	return s
+}
+
+// highlight returns a path or a title as HTML, with every match marked.
 func (s sought) highlight(text string) string { return render.Marked(text, s.in(text)) }
+
+// onLine returns what to mark on a line that the search found. For a pattern that is the text of its first match: the line
+// may have been cut, and the page that it leads to should not run a pattern from a URL on a line of any length.
+func (s sought) onLine(line model.FoundLine) sought {
+	if s.pattern == nil {
+		return s
+	}
+	return sought{text: line.Text[line.Start:line.End], matchCase: true}
+}
 
 // highlightLine is highlight for a line that the search found. It falls back on the search's own match, which a long line may cut short.
 func (s sought) highlightLine(line model.FoundLine) string {
 	text := strings.TrimLeft(line.Text[:line.Start], " \t") + line.Text[line.Start:]
-	spans := s.in(text)
-	if indent := len(line.Text) - len(text); len(spans) == 0 {
+	var spans []render.Span
+	if s.pattern == nil {
+		spans = s.in(text)
+	}
+	if indent := len(line.Text) - len(text); len(spans) == 0 && line.Start < line.End {
 		spans = []render.Span{{Start: line.Start - indent, End: line.End - indent}}
 	}
 	return render.Marked(text, spans)

@@ -1,7 +1,9 @@
 package webui_test
 
 import (
+	"html"
 	"net/http"
+	"net/url"
 	"testing"
 
 	"mend/internal/model"
@@ -22,6 +24,21 @@ func TestASearchLeadsToTheLineAndKeepsTextAsText(t *testing.T) {
 	member.Get(link).Want(http.StatusOK, `<mark id="line">2</mark>`)
 	member.Get("/search?q=<b>two&case=on").Want(http.StatusOK, "Nothing matches")
 	member.Get("/search?q=two&in=gone").Want(http.StatusNotFound, "is named", `value="two"`)
+}
+
+func TestASearchTakesAPattern(t *testing.T) {
+	t.Parallel()
+	site := webtest.Start(t)
+	site.Fill("docs", servicetest.Files{"retries.md": "one\n  <b>Retry</b> 3 times\n\n"})
+	member := site.As(site.Join("meg", model.Member))
+	find := func(pattern string) string { return "/search?regex=on&q=" + url.QueryEscape(pattern) }
+	const link = "/folders/docs/tree/retries.md?line=2&mark=%3Cb%3ERetry&case=on"
+	member.Get(find(`(<b>)?retr(y|ies)`)).Want(http.StatusOK, `name="regex" checked`, "<mark>retries</mark>.md", "<mark>&lt;b&gt;Retry</mark>", html.EscapeString(link)).Lacks("<b>")
+	member.Get(link).Want(http.StatusOK, "&lt;b&gt;Retry</mark>")
+	member.Get(find(`^$`)).Want(http.StatusOK, "1 result", "line=3").Lacks("<mark>")
+	member.Get(find(`retry`)+"&case=on").Want(http.StatusOK, "Nothing matches. The pattern")
+	member.Get("/search?q=retr(y|ies)").Want(http.StatusOK, "letter for letter")
+	member.Get(find(`a(`)).Want(http.StatusBadRequest, "missing closing )", `value="a("`)
 }
 
 func TestAMemberComparesTwoLaunches(t *testing.T) {

@@ -122,6 +122,7 @@ func (c *serveCmd) Run(ctx context.Context, a *app) (err error) {
 	runHTTP(ctx, doors, httpListener, webui.New(svc, log), log)
 	if metricsListener != nil {
 		numbers.CountArchives(svc.ArchivesBuilt)
+		numbers.MeasureSearchIndex(svc.SearchIndexSize)
 		runHTTP(ctx, doors, metricsListener, numbers.Handler(), log)
 		log.Info("serving metrics", "address", metricsListener.Addr().String())
 	}

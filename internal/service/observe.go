@@ -27,3 +27,6 @@ func (s *Service) Observe(door model.Door, operation string, began time.Time, er
 
 // ArchivesBuilt returns how many archives were built for the cache since Open.
 func (s *Service) ArchivesBuilt() int64 { return s.planner.Built() }
+
+// SearchIndexSize returns the memory that the search index takes.
+func (s *Service) SearchIndexSize() model.Size { return s.catalog.Index.Size() }

@@ -24,13 +24,14 @@ const (
 
 func searchTool() *sdk.Tool {
 	return readingTool("search", "Search shared context",
-		"Find exact text in the file names and lines of the team's shared context. Each result is PATH:LINE: TEXT, or a path whose name matches.")
+		"Find exact text, or a regular expression, in the file names and lines of the team's shared context. Each result is PATH:LINE: TEXT, or a path whose name matches.")
 }
 
 type searchArgs struct {
-	Text      string `json:"text" jsonschema:"The exact text to find, on one line. It is not a regular expression."`
+	Text      string `json:"text" jsonschema:"The exact text to find, on one line, or a pattern if regex is true."`
 	Path      string `json:"path,omitempty" jsonschema:"Search only this source, directory or file, such as home/docs."`
 	MatchCase bool   `json:"match_case,omitempty" jsonschema:"Match upper and lower case exactly."`
+	Regex     bool   `json:"regex,omitempty" jsonschema:"Take text as a regular expression (RE2), matched against each line and path."`
 	Offset    uint32 `json:"offset,omitempty" jsonschema:"How many results to skip. An answer that is cut short gives the next offset."`
 }
 
@@ -39,6 +40,15 @@ func (s *served) search(ctx context.Context, args searchArgs) (answer, error) {
 	if err := query.Text.Check(); err != nil {
 		return answer{}, err
 	}
+	if args.Regex {
+		var err error
+		if query.Pattern, err = search.Compile(query.Text, query.MatchCase); err != nil {
+			return answer{}, err
+		}
+	}
+	// Some patterns take very long on a long line.
+	ctx, cancel := context.WithTimeoutCause(ctx, model.MaxSearchTime, model.OverLimit.Errorf("the search stopped at its limit of %s", model.MaxSearchTime))
+	defer cancel()
 	if args.Offset > maxSearchOffset {
 		return answer{}, model.OverLimit.Errorf("results end at offset %d", maxSearchOffset).WithHint("give a longer text, or a path")
 	}

@@ -158,6 +158,10 @@ func TestARangeIsOfWholeLines(t *testing.T) {
 	l.want("search", arguments{"text": "two", "path": "home/docs/a.md"}, "home/docs/a.md:2: two\n")
 	l.want("search", arguments{"text": "two", "path": "home/more"}, "Nothing matches.")
 	l.want("search", arguments{"text": "Two", "match_case": true}, "Nothing matches.")
+	l.want("search", arguments{"text": "^T[vw]o$", "regex": true}, "home/docs/a.md:2: two\n")
+	l.want("search", arguments{"text": "^T[vw]o$", "regex": true, "match_case": true}, "Nothing matches.")
+	l.want("search", arguments{"text": "^T[vw]o$"}, "Nothing matches.")
+	l.wantRefusal("search", arguments{"text": "two(", "regex": true}, "missing closing )")
 }
 
 func TestAFileComesAsWhatItIs(t *testing.T) {

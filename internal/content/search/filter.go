@@ -62,20 +62,6 @@ func newFilter(folded []byte) filter {
 	return f
 }
 
-// probes returns what the filter of every file that matches has. It is empty for a short text, and for a pattern.
-// It serves when case must match too, because fold treats a character alike wherever it stands.
-func (q Query) probes() (probes []probe) {
-	if q.Pattern != nil {
-		return nil
-	}
-	folded := make([]byte, len(q.Text))
-	fold(folded, []byte(q.Text))
-	for t := range trigrams(folded) {
-		probes = append(probes, probeOf(t))
-	}
-	return probes
-}
-
 func (f filter) mayHold(probes []probe) bool {
 	for _, p := range probes {
 		if *f.word(p)&p.bits != p.bits {

@@ -9,8 +9,8 @@ import (
 	"mend/internal/model"
 )
 
-// MaxIndexSize is the memory that a server gives to its Index.
-const MaxIndexSize model.Size = 32 << 20
+// MaxIndexSize is the most memory that a server gives to its Index. It is enough for over 1 GiB of source code.
+const MaxIndexSize model.Size = 160 << 20
 
 // reviewAfter is how long a summary that nobody uses keeps its room, and how long an incomplete one waits for another try.
 const reviewAfter = time.Hour

@@ -18,16 +18,18 @@ const (
 	shownAfter  = 160
 )
 
-// A matcher finds one text or pattern. It reuses a buffer, so each goroutine has its own.
+// A matcher finds one text or pattern. It reuses buffers, so each goroutine has its own.
 type matcher struct {
 	needle    []byte
 	matchCase bool
 	pattern   *regexp.Regexp
-	folded    []byte
+	clue      clue
+	// name holds the path or title that is being matched.
+	name, folded []byte
 }
 
 func newMatcher(q Query) *matcher {
-	m := &matcher{matchCase: q.MatchCase, pattern: q.Pattern}
+	m := &matcher{matchCase: q.MatchCase, pattern: q.Pattern, clue: q.clue()}
 	m.needle = slices.Clone(m.comparable([]byte(q.Text)))
 	return m
 }
@@ -37,16 +39,22 @@ func (m *matcher) comparable(text []byte) []byte {
 	if m.matchCase {
 		return text
 	}
+	return m.fold(text)
+}
+
+// fold returns text in lower case, which is valid until the next call.
+func (m *matcher) fold(text []byte) []byte {
 	m.folded = slices.Grow(m.folded[:0], len(text))[:len(text)]
 	fold(m.folded, text)
 	return m.folded
 }
 
 func (m *matcher) holds(ctx context.Context, text string) bool {
+	m.name = append(m.name[:0], text...)
 	if m.pattern != nil {
-		return findPattern(ctx, m.pattern, []byte(text)) != nil
+		return (m.clue.isIn(m.fold(m.name)) || defeatsClues(m.name)) && findPattern(ctx, m.pattern, m.name) != nil
 	}
-	return bytes.Contains(m.comparable([]byte(text)), m.needle)
+	return bytes.Contains(m.comparable(m.name), m.needle)
 }
 
 // lines returns the first lines that hold the text.

@@ -33,14 +33,25 @@ func Compile(text model.SearchText, matchCase bool) (*regexp.Regexp, error) {
 }
 
 // patternLines returns the first lines that match. A line's ending is no part of it.
-func patternLines(ctx context.Context, pattern *regexp.Regexp, text []byte, limit int) (found []model.FoundLine) {
+func (m *matcher) patternLines(ctx context.Context, text []byte, limit int) (found []model.FoundLine) {
+	needed, rest := &m.clue, m.fold(text)
+	if defeatsClues(text) {
+		needed = &clue{}
+	}
+	if !needed.isIn(rest) {
+		return nil
+	}
 	number := 0
 	for line := range bytes.Lines(text) {
 		if number++; len(found) >= limit || ctx.Err() != nil {
 			break
 		}
+		foldedLine := rest[:len(line)]
+		if rest = rest[len(line):]; !needed.isIn(foldedLine) {
+			continue
+		}
 		line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
-		if at := findPattern(ctx, pattern, line); at != nil {
+		if at := findPattern(ctx, m.pattern, line); at != nil {
 			end := min(at[1], at[0]+maxShownMatch)
 			for end < at[1] && !utf8.RuneStart(line[end]) {
 				end++

@@ -48,7 +48,7 @@ func TestAPatternMatchesEachLineAndPathByItself(t *testing.T) {
 
 func TestALongMatchIsCut(t *testing.T) {
 	t.Parallel()
-	got := patternLines(t.Context(), mustCompile(t, `世+$`, true), []byte("a"+strings.Repeat("世", 5000)), 1)
+	got := newMatcher(Query{Pattern: mustCompile(t, `世+$`, true)}).patternLines(t.Context(), []byte("a"+strings.Repeat("世", 5000)), 1)
 	if len(got) != 1 || got[0].Start != 1 || len(got[0].Text) > 2*maxShownMatch || !utf8.ValidString(got[0].Text) || !strings.HasSuffix(got[0].Text, "世…") {
 		t.Errorf("got %+v", got)
 	}

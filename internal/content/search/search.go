@@ -67,7 +67,7 @@ func (q Query) Run(ctx context.Context, tree Tree, found *model.Found) error {
 	// One result past the limit shows that there are more.
 	wanted := q.Limit - found.Results + 1
 	files, blobs, failure := q.list(ctx, tree, wanted)
-	q.scanAll(ctx, tree, blobs, wanted)
+	q.scanAll(ctx, tree.Store, blobs, wanted)
 	for _, f := range files {
 		hit := model.FoundFile{SourceRef: tree.SourceRef, Title: tree.Title, Path: f.path, NameMatches: f.nameMatches}
 		switch {
@@ -97,7 +97,7 @@ func (q Query) add(found *model.Found, hit model.FoundFile) {
 	}
 }
 
-// list returns the tree's files and their distinct blobs. It stops once wanted files have matched by name.
+// list returns the tree's files that may give a result, and the distinct blobs to read. It stops once wanted files have matched by name.
 func (q Query) list(ctx context.Context, tree Tree, wanted int) (files []file, blobs []*blob, err error) {
 	m, known := newMatcher(q), map[object.ID]*blob{}
 	titled := tree.Title != "" && m.holds(ctx, string(tree.Title))
@@ -105,13 +105,21 @@ func (q Query) list(ctx context.Context, tree Tree, wanted int) (files []file, b
 		if node.IsDir() || ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if node.Mode.IsFile() && known[node.ID] == nil {
-			known[node.ID] = &blob{id: node.ID}
-			blobs = append(blobs, known[node.ID])
-		}
 		f := file{path: path, nameMatches: titled || m.holds(ctx, string(path))}
 		if node.Mode.IsFile() {
-			f.content = known[node.ID]
+			switch out, skipped := tree.Summary.rulesOut(node.ID, m); {
+			case skipped != nil:
+				f.content = &blob{err: skipped}
+			case !out:
+				if known[node.ID] == nil {
+					known[node.ID] = &blob{id: node.ID}
+					blobs = append(blobs, known[node.ID])
+				}
+				f.content = known[node.ID]
+			}
+		}
+		if f.content == nil && !f.nameMatches {
+			return nil
 		}
 		if files = append(files, f); f.nameMatches {
 			if wanted--; wanted == 0 {
@@ -128,8 +136,7 @@ func (q Query) list(ctx context.Context, tree Tree, wanted int) (files []file, b
 
 // scanAll hands the blobs out in order and finishes each one that it begins. So when it stops early, those
 // that were read are the first ones, and the results do not depend on which worker was quicker.
-func (q Query) scanAll(ctx context.Context, tree Tree, blobs []*blob, wanted int) {
-	probes := q.probes()
+func (q Query) scanAll(ctx context.Context, store Store, blobs []*blob, wanted int) {
 	var next, lines atomic.Int64
 	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), maxWorkers, len(blobs)) {
@@ -140,11 +147,7 @@ func (q Query) scanAll(ctx context.Context, tree Tree, blobs []*blob, wanted int
 				if i >= len(blobs) {
 					return
 				}
-				if out, skipped := tree.Summary.rulesOut(blobs[i].id, probes); out {
-					blobs[i].err = skipped
-					continue
-				}
-				blobs[i].lines, blobs[i].err = s.scan(ctx, tree.Store, blobs[i].id, wanted)
+				blobs[i].lines, blobs[i].err = s.scan(ctx, store, blobs[i].id, wanted)
 				lines.Add(int64(len(blobs[i].lines)))
 			}
 		})
@@ -169,7 +172,7 @@ func (s *scanner) scan(ctx context.Context, store Store, id object.ID, limit int
 	case err != nil:
 		return nil, err
 	case s.pattern != nil:
-		return patternLines(ctx, s.pattern, text, limit), nil
+		return s.patternLines(ctx, text, limit), nil
 	}
 	return s.lines(text, limit), nil
 }

@@ -32,8 +32,9 @@ type entry struct {
 
 // A blobSummary has either a filter, or the reason why the blob's lines are not searched.
 type blobSummary struct {
-	filter  filter
-	skipped error
+	filter       filter
+	skipped      error
+	defeatsClues bool
 }
 
 var errNoRoom = errors.New("the index is full")
@@ -69,7 +70,7 @@ func summarize(ctx context.Context, store Store, tree object.ID, earlier Summary
 		if !known {
 			switch text, err := reader.read(store, e.node.ID); {
 			case err == nil:
-				b.filter = newFilter(reader.comparable(text))
+				b.filter, b.defeatsClues = newFilter(reader.fold(text)), defeatsClues(text)
 			case errors.Is(err, errBinary), errors.Is(err, errTooLarge):
 				b.skipped = err
 			default:
@@ -102,7 +103,10 @@ func (t Tree) walk(visit func(model.Path, object.Node) error) error {
 }
 
 // rulesOut reports whether a blob need not be read. If that is because it is not searched, skipped says why.
-func (s Summary) rulesOut(id object.ID, probes []probe) (out bool, skipped error) {
+func (s Summary) rulesOut(id object.ID, m *matcher) (out bool, skipped error) {
 	b, known := s.blobs[id]
-	return known && (b.skipped != nil || !b.filter.mayHold(probes)), b.skipped
+	if !known || b.defeatsClues && m.pattern != nil {
+		return false, nil
+	}
+	return b.skipped != nil || !m.clue.mayBeIn(b.filter), b.skipped
 }

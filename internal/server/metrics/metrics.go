@@ -47,6 +47,14 @@ func (m *Metrics) CountArchives(built func() int64) {
 	}, func() float64 { return float64(built()) }))
 }
 
+// MeasureSearchIndex registers the gauge of the search index's size, whose value each scrape gets from size. Call it at most once.
+func (m *Metrics) MeasureSearchIndex(size func() model.Size) {
+	m.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "mend_search_index_bytes",
+		Help: "The memory that the search index takes.",
+	}, func() float64 { return float64(size()) }))
+}
+
 // Handler serves GET /metrics to anyone.
 func (m *Metrics) Handler() http.Handler {
 	mux := http.NewServeMux()

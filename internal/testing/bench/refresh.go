@@ -5,6 +5,7 @@ import (
 	"net/http/cgi"
 	"net/http/httptest"
 	"os/exec"
+	"strings"
 
 	"mend/internal/model"
 )
@@ -32,11 +33,11 @@ func (l *lab) timeFetches(c *corpus) (f fetches) {
 		l.time(&f.first, l.cli("reference add --name upstream http://"+counter.Addr().String()+"/"+c.remote()))
 	})
 	for range l.rounds {
-		line := l.editOneFile(c)
+		l.editOneFile(c)
 		l.updateGit(c)
 		_, received := counter.traffic(func() { l.time(&f.refresh, l.cli("reference refresh upstream")) })
 		f.mostRefresh = max(f.mostRefresh, received)
-		expectText(l.run(l.cli("reference cat upstream "+c.edited)...), line)
+		expectText(l.run(l.cli("reference show upstream --json")...), strings.TrimSpace(string(l.run(c.git("rev-parse main")...))))
 	}
 	return f
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"regexp"
 	"strconv"
+	"time"
 
 	"mend/internal/model"
 )
@@ -43,38 +44,46 @@ func (l *lab) timeSearch(into *series, words []string) (output []byte) {
 
 func (l *lab) search(c *corpus) {
 	l.serve(c)
-	var cold, coldPeer series
+	var cold series
 	l.mendSearch(&cold, absentText)
-	compare := func(work string, mendArgs []string, peerName string, peerArgs []string, aim float64) (mend, peer series) {
-		lines := 0
+	compare := func(work string, mendArgs []string, peerName string, peerArgs []string, aim float64) (peer series) {
+		var mend series
+		lines, served := 0, l.searchSeconds()
 		for range l.repeats() {
 			lines = l.mendSearch(&mend, mendArgs...)
 			peerLines := l.ripgrep(&peer, c, peerArgs...)
 			expect(lines == peerLines, "%s: Mend found %d lines, and ripgrep %d", work, lines, peerLines)
 		}
 		printTimes(fmt.Sprintf("%s (%s)", work, model.Count(lines, "line")), mend, peerName, peer, aim)
-		return mend, peer
+		mean := time.Duration((l.searchSeconds() - served) / float64(l.repeats()) * float64(time.Second))
+		printCells(append([]string{"the server's part of it, without the client's start and connection", milliseconds(mean), "the same", peer.String()},
+			ratioCells(mean.Seconds()/median(peer.wall).Seconds(), aim)...)...)
+		return peer
 	}
 	const rare, pattern = "ErrDeadlineExceeded", `ErrDeadline(Exceeded|Passed)\b`
-	_, coldPeer = compare("search for a text that is nowhere", []string{absentText}, "`rg -iF`", []string{"-Fe", absentText}, 0.5)
+	coldPeer := compare("search for a text that is nowhere", []string{absentText}, "`rg -iF`", []string{"-Fe", absentText}, 0.5)
 	compare("search for a rare text", []string{rare}, "the same", []string{"-Fe", rare}, 0.5)
 	printTimes("the first search after a start, with no index, one sample", cold, "the same", coldPeer, noAim)
 	compare("`search --regex` for a rare pattern", []string{"--regex", pattern}, "`rg -i`", []string{"-e", pattern}, noAim)
-	if size, ok := l.gauge("mend_search_index_bytes"); ok {
+	if size := l.metric("mend_search_index_bytes"); size > 0 {
 		printSizes("the search index, in memory", model.Size(size), "the corpus", c.bytes, 0.33)
 	}
 }
 
-// gauge returns one of the server's metrics. An older server may lack it.
-func (l *lab) gauge(name string) (value float64, ok bool) {
+// searchSeconds returns how long the server has taken to answer all searches so far.
+func (l *lab) searchSeconds() float64 {
+	return l.metric(`mend_operation_duration_seconds_sum\{.*"content\.(?:search|regex)".*\}`)
+}
+
+// metric adds up the server's metrics whose names match a pattern.
+func (l *lab) metric(pattern string) (sum float64) {
 	response, err := http.Get("http://" + l.metricsAddress + "/metrics")
 	check(err)
 	defer response.Body.Close()
-	match := regexp.MustCompile(`(?m)^` + name + ` (\S+)$`).FindSubmatch(must(io.ReadAll(response.Body)))
-	if match == nil {
-		return 0, false
+	for _, match := range regexp.MustCompile(`(?m)^`+pattern+` (\S+)$`).FindAllSubmatch(must(io.ReadAll(response.Body)), -1) {
+		sum += must(strconv.ParseFloat(string(match[1]), 64))
 	}
-	return must(strconv.ParseFloat(string(match[1]), 64)), true
+	return sum
 }
 
 func (l *lab) folderList() {
