@@ -30,10 +30,10 @@ type fetcher struct {
 
 // fetcherFor expects the sources of the last delivery, which may be nil.
 func (s Store) fetcherFor(top string, last *delivery, server *client.Client, console *ui.Console) fetcher {
-	var expected []string
+	var expected []treecache.Name
 	if last != nil {
 		for _, source := range last.Plan.Sources {
-			expected = append(expected, source.SHA256)
+			expected = append(expected, treecache.NameOf(source))
 		}
 	}
 	return fetcher{s, server, console, top, s.trees().Expecting(expected...)}
@@ -70,7 +70,7 @@ func (f fetcher) fill(session model.SessionID, bring func(deliver.Deliverer) (de
 // today opens a session and delivers its sources. The caller seals it, or withdraws it.
 func (f fetcher) today(ctx context.Context, choices Choices, command ...string) (delivery, []model.Arrival, error) {
 	plan, err := client.Call(ctx, f.server, wire.OpenLaunch, wire.Launch{
-		Project: choices.Project, Pack: choices.Pack, Handoff: choices.Handoff, Command: command, Attached: true,
+		Project: choices.Project, Pack: choices.Pack, Handoff: choices.Handoff, Command: command, Attached: true, Trees: true,
 	})
 	if err != nil {
 		return delivery{}, nil, err

@@ -41,7 +41,7 @@ func (h *hook) resume(ctx context.Context, c *conversation, since time.Time) err
 		if result.Find(source) < 0 || d.Remount(source) == nil {
 			continue
 		}
-		if err := d.Redeliver(asking, source); err != nil {
+		if err := d.Redeliver(asking, c.Delivery.Plan.Project, source); err != nil {
 			h.console.Warnf("%s is left out: its copy here is gone or was altered, and it cannot be downloaded: %v", source.Ref(), err)
 			req.Lost = append(req.Lost, result.Drop(source, err))
 		}

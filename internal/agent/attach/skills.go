@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"mend/gitstore/object"
 	"mend/internal/agent/attach/install"
 )
 
@@ -14,7 +15,7 @@ func (h *hook) linkSkills(ctx context.Context, a *attachment, got *delivery) boo
 	case old != nil && !old.StagedIntact() && exists(old.Root):
 		h.console.Warnf("the skills that were linked here had been altered, so they are replaced; that copy is in %s", old.Root)
 		a.Linked = got
-	case old == nil || !old.StagedIntact() || len(old.Skills) != len(got.Skills) || !slices.Equal(old.skillArchives(), got.skillArchives()):
+	case old == nil || !old.StagedIntact() || len(old.Skills) != len(got.Skills) || !slices.Equal(old.skillTrees(), got.skillTrees()):
 		a.Linked = got
 	}
 	record, changed, notes, err := install.LinkSkills(ctx, a.Installed, a.Linked.Skills)
@@ -30,12 +31,12 @@ func (h *hook) linkSkills(ctx context.Context, a *attachment, got *delivery) boo
 	return changed
 }
 
-// skillArchives returns the hashes of the archives that the skills came in.
-func (d *delivery) skillArchives() (sums []string) {
+// skillTrees returns the ids of the skills' libraries.
+func (d *delivery) skillTrees() (trees []object.ID) {
 	for _, source := range d.Plan.Sources {
 		if source.Kind.Policy().HoldsSkills {
-			sums = append(sums, source.SHA256)
+			trees = append(trees, source.Tree)
 		}
 	}
-	return sums
+	return trees
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"mend/internal/agent/mounts"
+	"mend/internal/agent/treecache"
 	"mend/internal/agent/workspace"
 	"mend/internal/content/disk"
 	"mend/internal/content/note"
@@ -34,7 +35,7 @@ func (d Deliverer) Remount(source model.PlanSource) error {
 }
 
 // Redeliver downloads a source for which Remount returned ErrMissing, as the earlier launch had it.
-func (d Deliverer) Redeliver(ctx context.Context, source model.PlanSource) error {
+func (d Deliverer) Redeliver(ctx context.Context, project model.Name, source model.PlanSource) error {
 	path, err := workspace.SourcePath(source.Revision)
 	if err != nil {
 		return err
@@ -45,7 +46,7 @@ func (d Deliverer) Redeliver(ctx context.Context, source model.PlanSource) error
 			return err
 		}
 	}
-	if _, err := d.bring(ctx, source); err != nil {
+	if _, err := d.bring(ctx, project, source); err != nil {
 		return err
 	}
 	source.ReadOnly = source.ReadOnly || d.Linked
@@ -103,14 +104,14 @@ func (d Deliverer) Repeat(earlier Kept) (result Result, lost []model.Arrival, er
 }
 
 func (d Deliverer) linkAgain(source model.PlanSource, path string) error {
-	archive, err := d.archiveOf(source)
+	err := checkLimits(source)
 	if err == nil && source.Kind.Policy().Place != "" {
 		err = d.Space.Claim(path)
 	}
 	if err != nil {
 		return err
 	}
-	tree, found := d.Cache.Find(archive.SHA256, d.Space.RecordFile())
+	tree, found := d.Cache.Find(treecache.NameOf(source), d.Space.RecordFile())
 	if !found {
 		return ErrMissing
 	}

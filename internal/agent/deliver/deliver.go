@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,13 +16,9 @@ import (
 	"mend/internal/cli/ui"
 	"mend/internal/client"
 	"mend/internal/content/note"
-	"mend/internal/content/unpack"
 	"mend/internal/model"
 	"mend/internal/wire"
 )
-
-// quietDownload is the largest download that is not announced. A progress bar could draw over the clone's password prompt.
-const quietDownload model.Size = 4 << 20
 
 // A Place is where sources go.
 type Place struct {
@@ -47,7 +42,7 @@ func (p Place) Seen(relative string) string {
 type method int
 
 const (
-	// byCopy unpacks the source at its path.
+	// byCopy gives the session files of its own at the source's path.
 	byCopy method = iota
 	// fromCache unpacks it once for all sessions, and mounts that copy read-only.
 	fromCache
@@ -60,11 +55,12 @@ const (
 	byLiveMount
 )
 
-// A delivery is one source, its path from the workspace's root, and how it gets there.
+// A delivery is one source of a project, its path from the workspace's root, and how it gets there.
 type delivery struct {
-	source model.PlanSource
-	path   string
-	how    method
+	project model.Name
+	source  model.PlanSource
+	path    string
+	how     method
 }
 
 func (p Place) deliveryOf(source model.PlanSource) (d delivery, err error) {
@@ -133,9 +129,9 @@ func (d Deliverer) Deliver(ctx context.Context, plan model.Plan, worktreeReady <
 // receive delivers one source and adds the outcome to result. Losing the server is an error, because the launch
 // could not be sealed.
 func (d Deliverer) receive(ctx context.Context, result *Result, source model.PlanSource) error {
-	path, err := d.bring(ctx, source)
+	path, err := d.bring(ctx, result.Plan.Project, source)
 	if errors.Is(err, wire.ErrCut) {
-		path, err = d.bring(ctx, source)
+		path, err = d.bring(ctx, result.Plan.Project, source)
 	}
 	arrival := model.Arrival{Key: source.Key}
 	switch {
@@ -173,7 +169,7 @@ func (d Deliverer) leaveOut(result *Result, left model.LeftOut) {
 }
 
 // bring puts a source in its place, and returns its path from the workspace's root.
-func (d Deliverer) bring(ctx context.Context, source model.PlanSource) (string, error) {
+func (d Deliverer) bring(ctx context.Context, project model.Name, source model.PlanSource) (string, error) {
 	if source.Kind.Policy().NeedsPrivateHome && d.Home != model.HomePrivate {
 		return "", errors.New(model.ReasonOwnHome)
 	}
@@ -181,6 +177,7 @@ func (d Deliverer) bring(ctx context.Context, source model.PlanSource) (string, 
 	if err != nil {
 		return "", err
 	}
+	next.project = project
 	return next.path, d.carryOut(ctx, next)
 }
 
@@ -196,63 +193,27 @@ func (d Deliverer) carryOut(ctx context.Context, next delivery) error {
 			return err
 		}
 	}
-	archive, err := d.archiveOf(next.source)
+	files, err := d.downloadOf(next.project, next.source)
 	if err != nil {
 		return err
 	}
 	dir := d.Space.Path(next.path)
 	switch next.how {
 	case fromCache:
-		return d.mountFromCache(ctx, archive, next.path)
+		return d.mountFromCache(ctx, files, next.path)
 	case byLink:
-		return d.linkFromCache(ctx, archive, next.path)
+		return d.linkFromCache(ctx, files, next.path)
 	case byStaging:
-		return stage(ctx, archive, dir)
+		return stage(ctx, files, dir)
 	default:
-		return archive.Into(ctx, dir)
+		return files.copyInto(ctx, dir)
 	}
 }
 
-// archiveOf refuses a source that is past its kind's limits.
-func (d Deliverer) archiveOf(source model.PlanSource) (unpack.Archive, error) {
-	policy := source.Kind.Policy()
-	if err := policy.CheckTotals(source.Files, source.UnpackedBytes); err != nil {
-		return unpack.Archive{}, err
-	}
-	if source.Bytes > model.MaxArchiveSize {
-		return unpack.Archive{}, model.OverLimit.Errorf("archive is over %s", model.MaxArchiveSize)
-	}
-	return unpack.Archive{
-		SHA256: source.SHA256, Bytes: source.Bytes, Files: source.Files, UnpackedBytes: source.UnpackedBytes,
-		Symlinks: policy.Symlinks, ReadOnly: source.ReadOnly,
-		Fetch: func(ctx context.Context, w io.Writer) error {
-			if source.Bytes > quietDownload {
-				d.Console.Infof("downloading %s %s (%s)", source.Ref().Kind, source.Name, source.Bytes)
-			}
-			if d.Linked { // no clone is under way
-				bar := d.Console.Progress(string(source.Name))
-				defer bar.Close()
-				w = io.MultiWriter(w, &progressWriter{bar: bar, total: source.Bytes})
-			}
-			_, err := client.Fetch(ctx, d.Server, wire.Download, wire.ArchiveRef{Key: source.Key}, w)
-			return err
-		},
-	}, nil
-}
-
-func (d Deliverer) cachedTree(ctx context.Context, archive unpack.Archive) (string, error) {
-	cache := d.Cache
-	if archive.Bytes > quietDownload {
-		cache.OnWait = func() { d.Console.Infof("waiting for another launch's download (%s)", archive.Bytes) }
-	}
-	return cache.Get(ctx, archive, d.Space.RecordFile())
-}
-
-func (d Deliverer) mountFromCache(ctx context.Context, archive unpack.Archive, path string) error {
-	tree, err := d.cachedTree(ctx, archive)
-	if _, local := errors.AsType[*os.PathError](err); local {
-		// A cache that cannot be written costs only speed.
-		tree, err = d.Space.Path(path), archive.Into(ctx, d.Space.Path(path))
+func (d Deliverer) mountFromCache(ctx context.Context, files download, path string) error {
+	tree, err := files.cached(ctx)
+	if cacheFailed(err) {
+		tree, err = d.Space.Path(path), files.into(ctx, d.Space.Path(path))
 	} else if err == nil {
 		err = os.Mkdir(d.Space.Path(path), 0o555)
 	}
@@ -263,8 +224,8 @@ func (d Deliverer) mountFromCache(ctx context.Context, archive unpack.Archive, p
 	return err
 }
 
-func (d Deliverer) linkFromCache(ctx context.Context, archive unpack.Archive, path string) error {
-	tree, err := d.cachedTree(ctx, archive)
+func (d Deliverer) linkFromCache(ctx context.Context, files download, path string) error {
+	tree, err := files.cached(ctx)
 	if err != nil {
 		return err
 	}
@@ -274,18 +235,6 @@ func (d Deliverer) linkFromCache(ctx context.Context, archive unpack.Archive, pa
 func (d Deliverer) link(tree, path string) error {
 	d.Space.Mounted[path] = tree
 	return os.Symlink(tree, d.Space.Path(path))
-}
-
-// A progressWriter shows how much has been written to it.
-type progressWriter struct {
-	bar         *ui.Progress
-	done, total model.Size
-}
-
-func (w *progressWriter) Write(data []byte) (int, error) {
-	w.done += model.Size(len(data))
-	w.bar.Set(w.done, w.total)
-	return len(data), nil
 }
 
 // warnOfUnstored tells the person what a scoped source lacks, because the note names none of those.

@@ -11,16 +11,14 @@ import (
 	"mend/internal/agent/homefiles"
 	"mend/internal/agent/workspace"
 	"mend/internal/content/disk"
-	"mend/internal/content/unpack"
 	"mend/internal/model"
 )
 
-func stage(ctx context.Context, archive unpack.Archive, dir string) error {
+func stage(ctx context.Context, files download, dir string) error {
 	if err := errors.Join(disk.Remove(dir), os.MkdirAll(filepath.Dir(dir), 0o700)); err != nil {
 		return err
 	}
-	archive.ReadOnly = false
-	return archive.Into(ctx, dir)
+	return files.into(ctx, dir)
 }
 
 func (d Deliverer) warnOfInput(kind model.Kind, reason string) {

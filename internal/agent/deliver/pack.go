@@ -23,7 +23,7 @@ func (d Deliverer) addWorktreeFiles(ctx context.Context, snapshot model.Snapshot
 			return model.Plan{}, context.Cause(ctx)
 		}
 	}
-	req := wire.Capture{Snapshot: snapshot}
+	req := wire.Capture{Snapshot: snapshot, Trees: true}
 	var all []byte
 	for _, item := range pack.Items {
 		if !item.Awaited {

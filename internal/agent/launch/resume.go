@@ -65,7 +65,7 @@ func (l *Launcher) Resume(ctx context.Context, req Resume) (int, error) {
 		run.resumes, run.Plan.Snapshot, run.Plan.Repeats = run.Plan.Snapshot, model.NewID[model.SnapshotID](), nil
 		return run.start(ctx, place)
 	}
-	resumed, err := client.Call(ctx, l.server, wire.ReopenLaunch, wire.Reopening{Session: run.session.ID, Return: run.returning()})
+	resumed, err := client.Call(ctx, l.server, wire.ReopenLaunch, wire.Reopening{Session: run.session.ID, Return: run.returning(), Trees: true})
 	if err != nil {
 		return 0, err
 	}

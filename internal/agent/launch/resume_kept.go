@@ -54,7 +54,7 @@ func (l *launch) reopenKept(ctx context.Context) error {
 		}
 		err := l.deliverer().Remount(source)
 		if errors.Is(err, deliver.ErrMissing) && !l.rec.Offline() {
-			err = l.deliverer().Redeliver(ctx, source)
+			err = l.deliverer().Redeliver(ctx, l.Plan.Project, source)
 		}
 		if ctx.Err() != nil {
 			return context.Cause(ctx)

@@ -121,6 +121,7 @@ func (l *Launcher) Run(ctx context.Context, req Request) (int, error) {
 	if err := l.flush(ctx); err != nil {
 		return 0, err
 	}
+	req.Trees = true
 	run := l.newLaunch(req)
 	run.first, run.opened = req.Command, true
 	if run.Plan, err = client.Call(ctx, l.server, wire.OpenLaunch, req.Launch); err != nil {

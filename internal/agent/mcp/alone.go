@@ -56,7 +56,7 @@ func (a Alone) Open(ctx context.Context) (Session, error) {
 	if err != nil {
 		return Session{}, err
 	}
-	plan, err := client.Call(ctx, a.Server, wire.OpenLaunch, wire.Launch{Project: project, Pack: a.Pack, Command: []string{"mcp"}})
+	plan, err := client.Call(ctx, a.Server, wire.OpenLaunch, wire.Launch{Project: project, Pack: a.Pack, Command: []string{"mcp"}, Trees: true})
 	if err != nil {
 		return Session{}, err
 	}

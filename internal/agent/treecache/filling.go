@@ -79,8 +79,8 @@ type filling struct {
 }
 
 // startFilling makes an entry. The caller holds the cache's lock, and then calls finish.
-func (c Cache) startFilling(sha256, holder string) (*filling, error) {
-	e := entry(filepath.Join(c.Dir, sha256+"."+model.NewID[string]()))
+func (c Cache) startFilling(name Name, holder string) (*filling, error) {
+	e := entry(filepath.Join(c.Dir, string(name)+"."+model.NewID[string]()))
 	f := &filling{entry: e, lock: flock.New(e.fillingFile())}
 	err := e.hold(holder)
 	if err == nil {
@@ -106,27 +106,32 @@ func (f *filling) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// finish downloads the tree and returns its directory. After an error, the entry is gone.
-func (f *filling) finish(ctx context.Context, archive unpack.Archive) (string, error) {
+// finish has download write the tree, and returns its directory. After an error, the entry is gone.
+func (f *filling) finish(download func(*filling) (manifest, error)) (string, error) {
 	defer f.lock.Unlock()
-	if err := f.fill(ctx, archive); err != nil {
+	saved, err := download(f)
+	if err == nil {
+		err = f.seal(saved)
+	}
+	if err != nil {
 		return "", errors.Join(err, disk.Remove(string(f.entry)))
 	}
 	return f.tree(), nil
 }
 
-func (f *filling) fill(ctx context.Context, archive unpack.Archive) error {
+func (f *filling) expand(ctx context.Context, archive unpack.Archive) (manifest, error) {
 	fetch := archive.Fetch
 	archive.ReadOnly = true
 	archive.Fetch = func(ctx context.Context, w io.Writer) error { return fetch(ctx, io.MultiWriter(w, f)) }
 	if err := archive.Into(ctx, f.tree()); err != nil {
-		return err
+		return manifest{}, err
 	}
 	stamp, err := disk.StampOf(f.tree())
-	if err != nil {
-		return err
-	}
-	text, err := json.Marshal(manifest{stamp, archive.UnpackedBytes + model.Size(archive.Files+1)*blockSize})
+	return manifest{Stamp: stamp, Size: archive.UnpackedBytes + model.Size(archive.Files+1)*blockSize}, err
+}
+
+func (f *filling) seal(saved manifest) error {
+	text, err := json.Marshal(saved)
 	if err != nil {
 		return err
 	}

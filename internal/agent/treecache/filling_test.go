@@ -44,7 +44,7 @@ func (c *crowd) launch(ctx context.Context, before func(io.Writer) error) func()
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		tree, err = c.Get(ctx, archive, holder)
+		tree, err = c.GetArchive(ctx, archive, holder)
 		done <- err
 	}()
 	return func() (string, error) {
@@ -117,7 +117,7 @@ func TestOneLaunchTakesOverAFailedDownload(t *testing.T) {
 
 func TestOneLaunchTakesOverFromAKilledProcess(t *testing.T) {
 	inCrowd(t, func(t *testing.T, c *crowd) {
-		killed := Must(c.startFilling(c.archive.SHA256, c.newHolder()))(t)
+		killed := Must(c.startFilling(Name(c.archive.SHA256), c.newHolder()))(t)
 		wait := c.launchTen()
 		c.must(killed.lock.Unlock()) // as the kernel does
 		time.Sleep(2 * pollEvery)
@@ -146,10 +146,10 @@ func TestWaitingEndsAtTheCallersTimeLimit(t *testing.T) {
 		ctx, cancel := context.WithTimeoutCause(t.Context(), time.Second, tooSlow)
 		defer cancel()
 		Equal(t, Err(c.launch(ctx, slowly)()), tooSlow)
-		_, found := c.Find(c.archive.SHA256, c.newHolder())
+		_, found := c.Find(Name(c.archive.SHA256), c.newHolder())
 		Equal(t, found, false)
 		wait()
-		_, found = c.Find(c.archive.SHA256, c.newHolder())
+		_, found = c.Find(Name(c.archive.SHA256), c.newHolder())
 		Equal(t, found, true)
 		c.want(1, 1)
 	})

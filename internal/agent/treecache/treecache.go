@@ -1,14 +1,18 @@
 // Package treecache keeps unpacked read-only sources, for launches to mount instead of download.
 //
-//	<sha256>.<id>/tree       the files
-//	<sha256>.<id>/filling    locked during the download, and touched as that advances; it then becomes the seal
-//	<sha256>.<id>/seal       the manifest, written last; its modification time is that of the last use
-//	<sha256>.<id>/holders/   links to files; an entry stays while any of them exists
+//	<name>.<id>/tree       the files; those that did not change are hard links to an earlier entry's
+//	<name>.<id>/listing    what the tree should hold, for checking it and for building on it
+//	<name>.<id>/filling    locked during the download, and touched as that advances; it then becomes the seal
+//	<name>.<id>/seal       the manifest, written last; its modification time is that of the last use
+//	<name>.<id>/holders/   links to files; an entry stays while any of them exists
+//	<name>.<id>/sources/   for each source that had this tree, a link whose target is its key in the latest such launch
 //
-// An entry is named for the archive's verified hash, so no server can choose what another's sessions get.
+// An entry is named for its tree's verified id, so no server can choose what another's sessions get. One that came as an
+// archive is named for the archive's verified hash, and has neither a listing nor sources.
 package treecache
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -43,15 +47,15 @@ type Cache struct {
 	checks map[entry]func() bool
 }
 
-// Expecting starts to check the trees of archives that are likely to be wanted, so that this overlaps the wait for a
+// Expecting starts to check the trees that are likely to be wanted, so that this overlaps the wait for a
 // plan. Use the returned Cache for one delivery only: it does not look at those trees again.
-func (c Cache) Expecting(sha256s ...string) Cache {
+func (c Cache) Expecting(names ...Name) Cache {
 	entries, _ := c.entries() // Get reports a cache that cannot be read
 	c.checks = map[entry]func() bool{}
 	for _, e := range entries {
-		if slices.Contains(sha256s, e.sha256()) {
+		if slices.Contains(names, e.name()) {
 			if saved, _, err := e.readManifest(); err == nil {
-				check := sync.OnceValue(func() bool { return saved.Stamp.Matches(e.tree()) })
+				check := sync.OnceValue(func() bool { return e.unchanged(saved) })
 				c.checks[e] = check
 				go check()
 			}
@@ -64,13 +68,26 @@ func (c Cache) unchanged(e entry, saved manifest) bool {
 	if check, started := c.checks[e]; started {
 		return check()
 	}
-	return saved.Stamp.Matches(e.tree())
+	return e.unchanged(saved)
 }
 
 type manifest struct {
-	Stamp disk.Stamp `json:"stamp"`
-	Size  model.Size `json:"size"`
+	// Stamp is set if the tree came as an archive.
+	Stamp disk.Stamp `json:"stamp,omitempty"`
+	// Size is what the tree would take of the disk if it shared nothing.
+	Size model.Size `json:"size"`
+	// Family is the same for all entries that may share files. Generation counts the bases that this one was built on, one upon
+	// another, and Shared is the part of Size that the last of them has too.
+	Family     string     `json:"family,omitempty"`
+	Generation int        `json:"generation,omitempty"`
+	Shared     model.Size `json:"shared,omitempty"`
 }
+
+// A Name is the hash, in hexadecimal, by which a source's content is verified.
+type Name string
+
+// NameOf returns the hash of a source's archive, or the id of its tree if the plan has no archive for it.
+func NameOf(source model.PlanSource) Name { return Name(cmp.Or(source.SHA256, source.Tree.String())) }
 
 // An entry is the path of one's directory.
 type entry string
@@ -79,28 +96,31 @@ func (e entry) tree() string     { return filepath.Join(string(e), "tree") }
 func (e entry) manifest() string { return filepath.Join(string(e), "seal") }
 func (e entry) holders() string  { return filepath.Join(string(e), "holders") }
 
-func (e entry) sha256() string {
-	sum, _, _ := strings.Cut(filepath.Base(string(e)), ".")
-	return sum
+func (e entry) name() Name {
+	name, _, _ := strings.Cut(filepath.Base(string(e)), ".")
+	return Name(name)
 }
 
-// Get returns the directory that holds the archive's tree, and keeps it for as long as the file holder
-// exists. A tree that anything has touched since it was unpacked is never returned again.
-// If another process is downloading the archive, Get waits for it, and takes over if it fails, dies or stalls.
-func (c Cache) Get(ctx context.Context, archive unpack.Archive, holder string) (string, error) {
+// GetArchive is Get for a source that comes as an archive.
+func (c Cache) GetArchive(ctx context.Context, archive unpack.Archive, holder string) (string, error) {
 	if len(archive.SHA256) != 64 || strings.Trim(archive.SHA256, "0123456789abcdef") != "" {
 		return "", model.Invalid.Errorf("%q is not a SHA-256", model.Shorten(archive.SHA256, 80))
 	}
+	return c.get(ctx, Name(archive.SHA256), holder, func(f *filling) (manifest, error) { return f.expand(ctx, archive) })
+}
+
+// get calls download unless the cache has an intact entry of that name, or another process is making one.
+func (c Cache) get(ctx context.Context, name Name, holder string, download func(*filling) (manifest, error)) (string, error) {
 	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
 		return "", err
 	}
 	var refused []entry
 	for {
-		switch next, err := c.choose(archive.SHA256, holder, refused); {
+		switch next, err := c.choose(name, holder, refused); {
 		case err != nil:
 			return "", err
 		case next.fill != nil:
-			return next.fill.finish(ctx, archive)
+			return next.fill.finish(download)
 		case next.await != "":
 			if c.OnWait != nil {
 				c.OnWait()
@@ -117,10 +137,10 @@ func (c Cache) Get(ctx context.Context, archive unpack.Archive, holder string) (
 }
 
 // Find is Get for a tree that is cached already. It neither downloads nor waits.
-func (c Cache) Find(sha256, holder string) (tree string, found bool) {
+func (c Cache) Find(name Name, holder string) (tree string, found bool) {
 	entries, _ := c.entries() // what cannot be read is not found
 	for _, e := range entries {
-		if e.sha256() == sha256 && c.reuse(e, holder) {
+		if e.name() == name && c.reuse(e, holder) {
 			return e.tree(), true
 		}
 	}
@@ -134,45 +154,50 @@ type choice struct {
 }
 
 // choose holds the cache's lock, so that of all who find a tree missing, only one starts to download it.
-func (c Cache) choose(sha256, holder string, refused []entry) (next choice, err error) {
+func (c Cache) choose(name Name, holder string, refused []entry) (next choice, err error) {
 	err = c.locked(func() error {
 		entries, err := c.entries()
 		if err != nil {
 			return err
 		}
 		for _, e := range entries {
-			if e.sha256() != sha256 || slices.Contains(refused, e) {
+			if e.name() != name || slices.Contains(refused, e) {
 				continue
 			}
 			// Look for the download before its manifest: in the other order, one that ends in between would be missed.
 			if e.fillState() == advancing {
 				next.await = e
-			} else if _, err := os.Stat(e.manifest()); err == nil {
+			} else if e.sealed() {
 				next = choice{reuse: e}
 				return nil
 			}
 		}
 		if next.await == "" {
-			next.fill, err = c.startFilling(sha256, holder)
+			next.fill, err = c.startFilling(name, holder)
 		}
 		return err
 	})
 	return next, err
 }
 
-func (c Cache) reuse(e entry, holder string) bool {
-	var saved manifest
-	err := c.locked(func() (err error) {
+// holdSealed holds an entry, unless it is unfinished or has been dropped.
+func (c Cache) holdSealed(e entry, holder string) (saved manifest, err error) {
+	err = c.locked(func() (err error) {
 		if saved, _, err = e.readManifest(); err != nil {
 			return err
 		}
 		return e.hold(holder)
 	})
+	return saved, err
+}
+
+func (c Cache) reuse(e entry, holder string) bool {
+	saved, err := c.holdSealed(e, holder)
 	if err != nil {
 		return false
 	}
 	if !c.unchanged(e, saved) {
-		// Running sessions may have it mounted, so it is only marked as broken. If that fails, the stamp still refuses it.
+		// Running sessions may have it mounted, so it is only marked as broken. If that fails, the next check refuses it too.
 		_ = errors.Join(os.Remove(e.manifest()), os.Remove(e.holderLink(holder)))
 		return false
 	}
@@ -181,8 +206,9 @@ func (c Cache) reuse(e entry, holder string) bool {
 
 // Intact reports whether a tree that Get returned is still as it was then.
 func (c Cache) Intact(tree string) bool {
-	saved, _, err := entry(filepath.Dir(tree)).readManifest()
-	return err == nil && saved.Stamp.Matches(tree)
+	e := entry(filepath.Dir(tree))
+	saved, _, err := e.readManifest()
+	return err == nil && e.unchanged(saved)
 }
 
 // Release ends a holder's claim on a tree that Get returned.
@@ -190,53 +216,6 @@ func (c Cache) Release(tree, holder string) {
 	if disk.Within(c.Dir, tree) {
 		_ = os.Remove(entry(filepath.Dir(tree)).holderLink(holder)) // at worst it stays for as long as the holder
 	}
-}
-
-// Trim drops the entries that nothing holds: those that are broken, and those used least recently while
-// the cache is over its limit.
-func (c Cache) Trim() error {
-	entries, err := c.entries()
-	if err != nil {
-		return err
-	}
-	type usage struct {
-		entry
-		size model.Size
-		used time.Time
-	}
-	var all []usage
-	var total model.Size
-	for _, e := range entries {
-		saved, used, _ := e.readManifest() // without a manifest, used is zero
-		all, total = append(all, usage{e, saved.Size, used}), total+saved.Size
-	}
-	slices.SortFunc(all, func(a, b usage) int { return a.used.Compare(b.used) })
-	for _, u := range all {
-		if total <= c.Limit && !u.used.IsZero() {
-			break
-		}
-		dropped, err := c.drop(u.entry)
-		if err != nil {
-			return err
-		}
-		if dropped {
-			total -= u.size
-		}
-	}
-	return nil
-}
-
-func (c Cache) drop(e entry) (dropped bool, err error) {
-	err = c.locked(func() error {
-		if dropped = !e.held(); dropped {
-			return os.RemoveAll(e.manifest())
-		}
-		return nil
-	})
-	if err != nil || !dropped {
-		return false, err
-	}
-	return true, disk.Remove(string(e))
 }
 
 // locked orders making and holding an entry against removing it.
@@ -260,6 +239,11 @@ func (c Cache) entries() ([]entry, error) {
 		}
 	}
 	return entries, err
+}
+
+func (e entry) sealed() bool {
+	_, err := os.Stat(e.manifest())
+	return err == nil
 }
 
 func (e entry) readManifest() (saved manifest, used time.Time, err error) {

@@ -67,7 +67,7 @@ func (f *fixture) archiveOf(text string) unpack.Archive {
 func (f *fixture) get(text string) (file, holder string) {
 	f.Helper()
 	holder = f.newHolder()
-	tree, err := f.Get(f.Context(), f.archiveOf(text), holder)
+	tree, err := f.GetArchive(f.Context(), f.archiveOf(text), holder)
 	f.must(err)
 	file = filepath.Join(tree, "f")
 	if got, err := os.ReadFile(file); string(got) != text {
@@ -117,7 +117,7 @@ func TestTrimDropsTheOldestThatNothingHolds(t *testing.T) {
 func TestHashCannotNameAnotherDirectory(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, DefaultLimit)
-	if _, err := f.Get(t.Context(), unpack.Archive{SHA256: "../x"}, "holder"); model.KindOf(err) != model.Invalid {
+	if _, err := f.GetArchive(t.Context(), unpack.Archive{SHA256: "../x"}, "holder"); model.KindOf(err) != model.Invalid {
 		t.Errorf("got %v", err)
 	}
 }

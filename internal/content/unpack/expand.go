@@ -148,13 +148,7 @@ func (x *expansion) addFile(path model.Path, header *tar.Header, content io.Read
 		return damaged("it expands to more than the %d bytes promised", x.UnpackedBytes)
 	}
 	x.bytes += model.Size(header.Size)
-	mode := fs.FileMode(0o666)
-	if header.Mode&0o100 != 0 {
-		mode |= 0o111
-	}
-	if x.ReadOnly {
-		mode &^= 0o222
-	}
+	mode := fileMode(header.Mode&0o100 != 0, x.ReadOnly)
 	if header.Size > batchBytes {
 		return batch{dir: path.Dir(), files: []file{{path, mode, content}}}.write(x.root)
 	}

@@ -1,5 +1,5 @@
-// Package unpack verifies a source's archive and expands it while it downloads. It trusts nothing in the archive: every
-// write goes through an os.Root, and the sizes that the server declared limit what is expanded.
+// Package unpack verifies a source and writes its files while it downloads, either as a [Tree] or as an [Archive]. It trusts
+// nothing that arrives: it writes only in directories that it has made, and the sizes that the server declared limit what it writes.
 package unpack
 
 import (
@@ -39,6 +39,15 @@ type Archive struct {
 // Into expands the archive as the new directory dest, whose parent exists. It appears whole and verified,
 // or not at all.
 func (a Archive) Into(ctx context.Context, dest string) error {
+	if err := makeWhole(dest, func(stage string) error { return a.fill(ctx, stage) }); err != nil || !a.ReadOnly {
+		return err
+	}
+	// Last, because macOS does not rename a read-only directory.
+	return os.Chmod(dest, readOnlyDir)
+}
+
+// makeWhole has fill write a directory beside dest, and renames that to dest unless fill fails.
+func makeWhole(dest string, fill func(stage string) error) error {
 	if _, err := os.Lstat(dest); err == nil {
 		return model.Conflict.Errorf("%s already exists", dest)
 	}
@@ -46,18 +55,26 @@ func (a Archive) Into(ctx context.Context, dest string) error {
 	if err := os.Mkdir(stage, 0o777); err != nil {
 		return err
 	}
-	err := a.fill(ctx, stage)
+	err := fill(stage)
 	if err == nil {
 		err = os.Rename(stage, dest)
 	}
 	if err != nil {
 		return errors.Join(err, disk.Remove(stage))
 	}
-	if a.ReadOnly {
-		// Last, because macOS does not rename a read-only directory.
-		return os.Chmod(dest, readOnlyDir)
-	}
 	return nil
+}
+
+// fileMode returns the permissions that a new file asks for.
+func fileMode(executable, readOnly bool) fs.FileMode {
+	mode := fs.FileMode(0o666)
+	if executable {
+		mode |= 0o111
+	}
+	if readOnly {
+		mode &^= 0o222
+	}
+	return mode
 }
 
 const readOnlyDir fs.FileMode = 0o555

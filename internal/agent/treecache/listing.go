@@ -1,0 +1,63 @@
+package treecache
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/gob"
+	"errors"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+
+	"mend/internal/content/unpack"
+	"mend/internal/model"
+)
+
+func (e entry) listingFile() string { return filepath.Join(string(e), "listing") }
+
+// writeListing ends the file with a checksum. It does not sync: a listing that a power loss damages costs one download.
+func (e entry) writeListing(listing *unpack.Listing) error {
+	var out bytes.Buffer
+	if err := gob.NewEncoder(&out).Encode(listing); err != nil {
+		return err
+	}
+	next := e.listingFile() + "." + model.NewID[string]()
+	err := os.WriteFile(next, binary.BigEndian.AppendUint32(out.Bytes(), crc32.ChecksumIEEE(out.Bytes())), 0o600)
+	if err == nil {
+		err = os.Rename(next, e.listingFile())
+	}
+	if err != nil {
+		return errors.Join(err, os.RemoveAll(next))
+	}
+	return nil
+}
+
+// local returns the entry's tree with its listing, or unpack.ErrAltered.
+func (e entry) local() (unpack.Local, error) {
+	data, err := os.ReadFile(e.listingFile())
+	end := len(data) - crc32.Size
+	if err != nil || end < 0 || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
+		return unpack.Local{}, unpack.ErrAltered
+	}
+	listing := new(unpack.Listing)
+	if gob.NewDecoder(bytes.NewReader(data[:end])).Decode(listing) != nil || Name(listing.Tree.String()) != e.name() {
+		return unpack.Local{}, unpack.ErrAltered
+	}
+	return unpack.Local{Dir: e.tree(), Listing: listing}, nil
+}
+
+// unchanged reports whether the tree is as it was written.
+func (e entry) unchanged(saved manifest) bool {
+	if saved.Stamp != "" {
+		return saved.Stamp.Matches(e.tree())
+	}
+	local, err := e.local()
+	if err != nil {
+		return false
+	}
+	renewed, err := local.Check()
+	if err == nil && renewed {
+		_ = e.writeListing(local.Listing) // at worst the next check reads those files again
+	}
+	return err == nil
+}
