@@ -118,11 +118,11 @@ func (b *builder) receiveDir(ctx context.Context, path model.Path, id object.ID,
 	if err != nil {
 		return err
 	}
-	return b.addDir(&ListedDir{Path: path, Content: entries.Encode()}, entries, func(_ int, next item) error {
+	return b.addDir(&ListedDir{Path: path, Content: entries.Encode()}, entries, func(_ int, next member) error {
 		at, found := slices.BinarySearchFunc(before, next.TreeEntry, object.CompareEntries)
 		switch {
 		case found && before[at].Node == next.Node:
-			return b.keepItem(ctx, next, was.Marks[at])
+			return b.keepMember(ctx, next, was.Marks[at])
 		case next.IsDir():
 			return b.receiveDir(ctx, next.path, next.ID, b.baseDirs[next.path])
 		default:
@@ -141,18 +141,18 @@ func (b *builder) keepDir(ctx context.Context, path model.Path, id object.ID) er
 	if err != nil {
 		return err
 	}
-	return b.addDir(&ListedDir{Path: path, Content: was.Content}, entries, func(i int, next item) error { return b.keepItem(ctx, next, was.Marks[i]) })
+	return b.addDir(&ListedDir{Path: path, Content: was.Content}, entries, func(i int, next member) error { return b.keepMember(ctx, next, was.Marks[i]) })
 }
 
-// An item is one entry of the new tree, and the place for its mark.
-type item struct {
+// A member is one entry of the new tree, and the place for its mark.
+type member struct {
 	object.TreeEntry
 	path model.Path
 	mark *Mark
 }
 
 // addDir makes a directory, and calls add for each entry that it may hold.
-func (b *builder) addDir(dir *ListedDir, entries object.Tree, add func(int, item) error) error {
+func (b *builder) addDir(dir *ListedDir, entries object.Tree, add func(int, member) error) error {
 	if len(b.listing.Dirs) > (b.Files+1)*model.MaxPathDepth {
 		return treeDamaged("it holds more directories than %s can need", model.Count(b.Files, "file"))
 	}
@@ -163,7 +163,7 @@ func (b *builder) addDir(dir *ListedDir, entries object.Tree, add func(int, item
 		}
 	}
 	for i, entry := range entries {
-		next := item{entry, dir.Path.Join(entry.Name), &dir.Marks[i]}
+		next := member{entry, dir.Path.Join(entry.Name), &dir.Marks[i]}
 		if err := b.admit(next); err != nil {
 			return err
 		}
@@ -174,7 +174,7 @@ func (b *builder) addDir(dir *ListedDir, entries object.Tree, add func(int, item
 	return nil
 }
 
-func (b *builder) admit(next item) error {
+func (b *builder) admit(next member) error {
 	if !model.SafeName(next.Name) {
 		return treeDamaged("it holds the name %q, which Git or a terminal cannot hold safely", model.Shorten(next.Name, 80))
 	}
@@ -209,7 +209,7 @@ func (b *builder) showProgress() {
 	}
 }
 
-func (b *builder) keepItem(ctx context.Context, next item, was Mark) error {
+func (b *builder) keepMember(ctx context.Context, next member, was Mark) error {
 	switch next.Mode {
 	case object.ModeDir:
 		return b.keepDir(ctx, next.path, next.ID)
@@ -224,14 +224,14 @@ func (b *builder) keepItem(ctx context.Context, next item, was Mark) error {
 	if err := b.count(was.Size); err != nil {
 		return err
 	}
-	return b.queue(ctx, task{item: next, was: was}, nil)
+	return b.queue(ctx, task{member: next, was: was}, nil)
 }
 
-func (b *builder) addLink(next item, target string) {
+func (b *builder) addLink(next member, target string) {
 	b.links, b.linkMarks = append(b.links, link{next.path, target}), append(b.linkMarks, next.mark)
 }
 
-func (b *builder) receiveFile(ctx context.Context, next item) error {
+func (b *builder) receiveFile(ctx context.Context, next member) error {
 	whole, long, err := b.stream.File()
 	if err != nil {
 		return err
@@ -251,10 +251,10 @@ func (b *builder) receiveFile(ctx context.Context, next item) error {
 		return err
 	}
 	b.listing.Downloaded += model.Size(size)
-	return b.queue(ctx, task{item: next, sent: true, size: size}, whole[len(whole)-in.Len():])
+	return b.queue(ctx, task{member: next, sent: true, size: size}, whole[len(whole)-in.Len():])
 }
 
-func (b *builder) receiveLink(next item, in entryReader, size int64) error {
+func (b *builder) receiveLink(next member, in entryReader, size int64) error {
 	if size > model.MaxPathBytes {
 		return treeDamaged("the link %q is too long", next.path)
 	}
@@ -267,7 +267,7 @@ func (b *builder) receiveLink(next item, in entryReader, size int64) error {
 }
 
 // receiveLongFile writes a file as it arrives, so that it is never in memory.
-func (b *builder) receiveLongFile(next item, entry io.Reader) error {
+func (b *builder) receiveLongFile(next member, entry io.Reader) error {
 	watched := &watchedReader{from: entry, onRead: b.showProgress}
 	in := bufio.NewReaderSize(watched, 64<<10)
 	size, err := readBlobHeader(next, in)
@@ -283,7 +283,7 @@ func (b *builder) receiveLongFile(next item, entry io.Reader) error {
 	return err
 }
 
-func (b *builder) writeLongFile(next item, in entryReader, size int64) error {
+func (b *builder) writeLongFile(next member, in entryReader, size int64) error {
 	if err := b.count(size); err != nil {
 		return err
 	}

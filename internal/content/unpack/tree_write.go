@@ -25,7 +25,7 @@ type job struct {
 
 // A task is one file, which was either sent or is in the base.
 type task struct {
-	item
+	member
 	sent bool
 	// size is that of a file that was sent, and length that of its part of the job's data.
 	size   int64
@@ -78,7 +78,7 @@ func (b *builder) write(j *job) error {
 		if next.sent {
 			in := bytes.NewReader(data[:next.length])
 			data = data[next.length:]
-			if err := b.create(dir, next.item, func(to io.Writer) error { return inflateChecked(to, in, next.item, next.size) }); err != nil {
+			if err := b.create(dir, next.member, func(to io.Writer) error { return inflateChecked(to, in, next.member, next.size) }); err != nil {
 				return err
 			}
 			continue
@@ -97,7 +97,7 @@ func (b *builder) write(j *job) error {
 }
 
 // create makes a file with the content that fill writes, and takes its mark.
-func (b *builder) create(dir *directory, next item, fill func(io.Writer) error) error {
+func (b *builder) create(dir *directory, next member, fill func(io.Writer) error) error {
 	out, err := dir.open(next.Name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, fileMode(next.Mode == object.ModeExecutable, b.ReadOnly))
 	if err != nil {
 		return explainClash(b.root, next.path, err)
@@ -134,7 +134,7 @@ func copyFile(b *builder, from, to *directory, next task) error {
 		return ErrAltered
 	}
 	defer in.closeRead()
-	return b.create(to, next.item, func(out io.Writer) error {
+	return b.create(to, next.member, func(out io.Writer) error {
 		if err := in.copyTo(out, next.was.Size); err != nil {
 			return err
 		}
@@ -152,7 +152,7 @@ type entryReader interface {
 	io.ByteReader
 }
 
-func readBlobHeader(next item, in io.ByteReader) (size int64, err error) {
+func readBlobHeader(next member, in io.ByteReader) (size int64, err error) {
 	t, size, err := object.ReadHeader(in)
 	if err != nil || t != object.TypeBlob {
 		return 0, treeDamaged("%q did not come as a file", next.path)
@@ -161,7 +161,7 @@ func readBlobHeader(next item, in io.ByteReader) (size int64, err error) {
 }
 
 // inflateChecked writes a file's content, and fails if that is not what its id names.
-func inflateChecked(to io.Writer, in entryReader, next item, size int64) error {
+func inflateChecked(to io.Writer, in entryReader, next member, size int64) error {
 	sum := object.NewHasher(object.TypeBlob, size)
 	err := object.Inflate(io.MultiWriter(sum, to), in, size)
 	if _, local := errors.AsType[*fs.PathError](err); local {
