@@ -1,34 +1,15 @@
 package gitstore
 
 import (
-	"context"
+	"bytes"
+	"cmp"
 	"io"
-	"sync"
-
-	"github.com/klauspost/compress"
-	"github.com/klauspost/compress/zlib"
 
 	"mend/gitstore/object"
 )
 
-// thoroughLevel is the fastest level that also compresses text without repeats, such as hex. The lower ones store that as it is.
-const thoroughLevel = 7
-
-var thoroughDeflaters = sync.Pool{New: func() any {
-	w, _ := zlib.NewWriterLevel(nil, thoroughLevel) // fails only for an unknown level
-	return w
-}}
-
-// deflate writes to w, as one zlib stream, what write produces.
-func deflate(w io.Writer, write func(io.Writer) error) error {
-	deflater := thoroughDeflaters.Get().(*zlib.Writer)
-	defer thoroughDeflaters.Put(deflater)
-	deflater.Reset(w)
-	if err := write(deflater); err != nil {
-		return err
-	}
-	return deflater.Close()
-}
+// maxCompressedAtOnce is the largest file that compressEntry holds in memory.
+const maxCompressedAtOnce = 1 << 20
 
 // compressEntry writes an object as a whole entry, compressed anew. If the object is damaged, the entry is left incomplete.
 func (r *Reader) compressEntry(w io.Writer, id object.ID) error {
@@ -36,55 +17,50 @@ func (r *Reader) compressEntry(w io.Writer, id object.ID) error {
 	if err != nil {
 		return err
 	}
-	if _, err := w.Write(object.AppendHeader(nil, kind, size)); err != nil {
+	if kind == object.TypeBlob && size > maxCompressedAtOnce {
+		return r.compressLargeFile(w, id, size)
+	}
+	content := bytes.NewBuffer(make([]byte, 0, min(size, maxCompressedAtOnce)))
+	if err := r.write(content, id, kind); err != nil {
 		return err
 	}
-	return deflate(w, func(to io.Writer) error { return r.write(to, id, kind) })
+	_, err = w.Write(object.Small.AppendEntry(nil, kind, content.Bytes()))
+	return err
 }
 
-// slack estimates how many bytes compressing an entry would save at least. It is 0 for one that is compressed or cannot be:
-// either looks like noise. It samples the whole length, because a push may compress only a part of a large file.
-func (p *packfileReader) slack(id object.ID, offset int64) (saved int64) {
-	const (
-		sampleSize, sampleEvery = 2 << 10, 128 << 10
-		// noiseBits is the least entropy, for each byte, of a sample that is not worth compressing.
-		noiseBits = 7.3
-		// An entry under minSize cannot shrink by much, and one that is under 1/wellCompressed of its content is left as it is.
-		minSize, wellCompressed = 64, 3
-	)
-	e, err := p.open(offset)
-	e.close()
-	length := p.index.length(id, offset)
-	switch {
-	case err != nil || e.kind.IsDelta() || e.size < minSize || length*wellCompressed < e.size:
-		return 0
-	case length < sampleSize && length > e.size: // too short to tell from noise, so try
-		return length / 4
-	case length < sampleSize:
-		return 0
+func (r *Reader) compressLargeFile(w io.Writer, id object.ID, size int64) error {
+	if _, err := w.Write(object.AppendHeader(nil, object.TypeBlob, size)); err != nil {
+		return err
 	}
-	sample := make([]byte, sampleSize)
-	for at := int64(0); at < length; at += sampleEvery {
-		part := min(sampleEvery, length-at)
-		if _, err := p.file.ReadAt(sample, offset+min(at+part/2, length-sampleSize)); err != nil {
-			return 0
-		}
-		if bits := float64(compress.ShannonEntropyBits(sample)) / sampleSize; bits < noiseBits {
-			saved += int64(float64(part) * (1 - bits/8))
-		}
-	}
-	return saved
+	content, feed := io.Pipe()
+	read := make(chan error, 1)
+	go func() {
+		err := r.WriteBlob(feed, id)
+		_ = feed.CloseWithError(err) // it returns nil
+		read <- err
+	}()
+	err := object.Small.Deflate(w, content, size, id)
+	// Let the read come to its end: Deflate knows only that content is wrong, and the read says which object is damaged.
+	_, _ = io.Copy(io.Discard, content)
+	return cmp.Or(<-read, err)
 }
 
-// worthCompressing reports whether compressing a packfile's entries would save enough to pay for writing it again.
-func (p *storedPackfile) worthCompressing(ctx context.Context) bool {
+// isUncompressed reports whether compressing the entry at offset is still to be tried.
+func (p *packfileReader) isUncompressed(offset int64) bool {
+	var start [16]byte
+	n, _ := p.file.ReadAt(start[:], offset) // whoever reads the object reports a failure
+	return object.Entry(start[:n]).IsUncompressed()
+}
+
+// worthCompressing reports whether enough of a packfile is uncompressed to pay for writing it again.
+func (p *storedPackfile) worthCompressing() bool {
 	const leastShare = 20 // a twentieth
-	var saved int64
-	for _, id := range p.mapped.ids() {
-		offset, _ := p.index.find(id)
-		if saved += p.slack(id, offset); saved >= max(leastSaving, p.size/leastShare) || ctx.Err() != nil {
-			return true
+	var uncompressed int64
+	boundaries := p.mapped.boundaries()
+	for i, offset := range boundaries[:p.mapped.count] {
+		if p.isUncompressed(offset) {
+			uncompressed += boundaries[i+1] - offset
 		}
 	}
-	return false
+	return uncompressed >= max(leastSaving, p.size/leastShare)
 }

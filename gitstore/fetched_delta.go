@@ -3,7 +3,6 @@ package gitstore
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"fmt"
 	"maps"
 	"slices"
@@ -130,13 +129,11 @@ func (f *fetchedPackfile) applyDelta(d pendingDelta, room int64) (result loadedO
 	if err != nil {
 		return result, false, err
 	}
-	// A delta starts with the sizes of its base and its result.
-	_, n := binary.Uvarint(delta)
-	size, m := binary.Uvarint(delta[max(n, 0):])
-	if n <= 0 || m <= 0 {
+	size, ok := deltaResultSize(delta)
+	if !ok {
 		return result, false, f.malformed("a delta declares no size")
 	}
-	if err := f.countExpanded(int64(size)); err != nil || int64(size) > room-d.size {
+	if err := f.countExpanded(size); err != nil || size > room-d.size {
 		return result, false, err
 	}
 	content, err := packfile.PatchDelta(d.base.content, delta)

@@ -50,7 +50,7 @@ func (r *Reader) isCompact(ctx context.Context, ids []object.ID) bool {
 	if p.size < leastSaving || r.repo.settled[p.base] {
 		return true
 	}
-	if p.worthCompressing(ctx) {
+	if p.worthCompressing() {
 		return false
 	}
 	if slices.ContainsFunc(p.mapped.boundaries()[:p.mapped.count], p.isDelta) {

@@ -44,11 +44,11 @@ func (r *Repo) Shrink(ctx context.Context) (Saving, error) {
 	return r.mergeChosen(ctx, func(packfiles []*storedPackfile) (chosen []*storedPackfile) {
 		small, gain := firstSmall(packfiles), int64(0)
 		for i, p := range packfiles {
-			slack := !r.settled[p.base] && p.worthCompressing(ctx)
-			if slack || i > small {
+			uncompressed := !r.settled[p.base] && p.worthCompressing()
+			if uncompressed || i > small {
 				gain += p.size
 			}
-			if slack || i >= small {
+			if uncompressed || i >= small {
 				chosen = append(chosen, p)
 			}
 		}

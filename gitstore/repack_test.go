@@ -2,7 +2,6 @@ package gitstore
 
 import (
 	"bytes"
-	"compress/zlib"
 	"encoding/hex"
 	"fmt"
 	"maps"
@@ -47,11 +46,7 @@ func pushUncompressed(t testing.TB, repo *Repo, edits files) {
 	stage := Must(repo.Begin())(t)
 	defer stage.Close()
 	for _, content := range edits {
-		entry := bytes.NewBuffer(object.AppendHeader(nil, object.TypeBlob, int64(len(content))))
-		w := Must(zlib.NewWriterLevel(entry, zlib.NoCompression))(t)
-		Must(w.Write([]byte(content)))(t)
-		Check(t, w.Close())
-		Check(t, stage.AddBlob(blobID(content), entry.Bytes(), model.MaxFileLimit))
+		Check(t, stage.AddBlob(blobID(content), object.Uncompressed.AppendEntry(nil, object.TypeBlob, []byte(content)), model.MaxFileLimit))
 	}
 	Must(commitStage(t, stage, edits))(t)
 }
@@ -175,7 +170,8 @@ func TestShrinkCompressesWhatCanBeAndThenRests(t *testing.T) {
 		"small files": {small, 15},
 		"hex":         {files{"a": hex.EncodeToString(randomBytes(1, 200<<10))}, 60},
 		"half noise":  {files{"a": string(randomBytes(1, 256<<10)) + strings.Repeat("text", 64<<10)}, 55},
-		"noise":       {files{"a": string(randomBytes(1, 400<<10))}, 100},
+		"noise":       {files{"a": string(randomBytes(1, 400<<10))}, 101},
+		"large":       {files{"a": strings.Repeat("some words of a text\n", 100000)}, 5},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -314,6 +310,16 @@ func TestSoundCopyOfABaseMendsItsDeltasAtTheNextCompaction(t *testing.T) {
 	pushUncompressed(t, repo, files{"log.jsonl": versions[3]})
 	Must(repo.Compact(t.Context()))(t)
 	wantVersions(t, repo, versions)
+}
+
+func TestShrinkNamesADamagedLargeFileAndKeepsItsPack(t *testing.T) {
+	t.Parallel()
+	repo, content := newUncheckedRepo(t), strings.Repeat("precious", maxCompressedAtOnce/4)
+	pushUncompressed(t, repo, files{"large": content})
+	path := read(t, repo).packfiles[0].base + ".pack"
+	Check(t, os.WriteFile(path, bytes.Replace(Must(os.ReadFile(path))(t), []byte("precious"), []byte("spoiled!"), 1), 0o644))
+	Refused(t, Err(repo.Shrink(t.Context())), model.Damaged, blobID(content).String())
+	Must(os.Stat(path))(t)
 }
 
 func TestMergeLeavesADamagedPackAndJoinsTheOthers(t *testing.T) {

@@ -51,7 +51,7 @@ func (k repacker) add(p *placement) error {
 		}
 	}
 	return k.to.add(p.id, func(w io.Writer) error {
-		if stored, offset := k.from.locate(p.id); stored != nil && stored.slack(p.id, offset) > 0 {
+		if stored, offset := k.from.locate(p.id); stored != nil && stored.isUncompressed(offset) {
 			return k.from.compressEntry(w, p.id)
 		}
 		return k.from.writeEntry(w, p.id)
@@ -88,18 +88,20 @@ func (k repacker) addDelta(id, baseID object.ID) (added bool, _ error) {
 	}
 	offset := k.to.size // no other goroutine adds to this packfile
 	k.written.bases.add(offset, loadedObject{kind, content})
-	return true, k.to.add(id, func(w io.Writer) error {
-		if _, err := w.Write(object.AppendHeader(nil, object.TypeOffsetDelta, int64(len(delta)))); err != nil {
-			return err
-		}
-		if err := gitbinary.WriteVariableWidthInt(w, offset-baseOffset); err != nil {
-			return err
-		}
-		return deflate(w, func(to io.Writer) error {
-			_, err := to.Write(delta)
-			return err
-		})
-	})
+	return true, k.to.add(id, func(w io.Writer) error { return writeDelta(w, offset-baseOffset, delta) })
+}
+
+// writeDelta writes the entry of a delta whose base starts distance bytes before it.
+func writeDelta(w io.Writer, distance int64, delta []byte) error {
+	header := object.AppendHeader(nil, object.TypeOffsetDelta, int64(len(delta)))
+	if _, err := w.Write(header); err != nil {
+		return err
+	}
+	if err := gitbinary.WriteVariableWidthInt(w, distance); err != nil {
+		return err
+	}
+	_, err := w.Write(object.Small.AppendEntry(nil, object.TypeOffsetDelta, delta)[len(header):])
+	return err
 }
 
 // storedDelta returns the delta that the repository holds for an object, unverified, or nil if it holds none against that base.
