@@ -132,7 +132,10 @@ func folderLedger(name model.Name, r *rand.Rand) *ledger {
 		}
 		sent := Files{}
 		for range 2 + r.IntN(12) {
-			sent[model.Path(fmt.Sprintf("d%d/f%d", r.IntN(4), r.IntN(8)))] = noise(r, r.IntN(32<<10))
+			path := model.Path(fmt.Sprintf("d%d/f%d", r.IntN(4), r.IntN(8)))
+			if sent[path] = noise(r, r.IntN(32<<10)); now[path] != "" && r.IntN(2) == 0 {
+				sent[path] = now[path] + noise(r, 64) // gc makes a delta of the version before
+			}
 		}
 		maps.Copy(after, sent)
 		if now != nil && r.IntN(2) == 0 {
@@ -140,7 +143,7 @@ func folderLedger(name model.Name, r *rand.Rand) *ledger {
 			return step{"git push", after, func(u user) (object.ID, error) { return u.gitPush(name, sent, after) }}
 		}
 		return step{"push", after, func(u user) (object.ID, error) {
-			out, err := u.push(wire.PushRequest{SourceRef: ref, Create: true}, Edits(sent)...)
+			out, err := u.push(wire.PushRequest{SourceRef: ref, Create: true}, uncompressedEdits(sent)...)
 			return out.Commit, err
 		}}
 	}}

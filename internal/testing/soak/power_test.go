@@ -133,6 +133,7 @@ func recordStory(t *testing.T) *story {
 	s.tell("a first push that is only a trial", func() {
 		Must(live.Push(live.Owner, wire.PushRequest{SourceRef: Folder("trial"), Create: true, DryRun: true}, Edit("a", "1")))(t)
 	})
+	s.tellOfDeltas()
 	return s
 }
 
