@@ -1,7 +1,8 @@
 // Package plan builds the archives of a session's sources, and the plan that lists them for whoever starts the session.
 //
 // Begin with [New] and [Planner.Plan]. An archive is a gzipped tar with a tree at its root. The same tree always gives the
-// same bytes, and concurrent requests share one build. The caller checks who may download it.
+// same bytes, and concurrent requests share one build. [Planner.PlanTrees] plans without archives.
+// The caller checks who may download it.
 package plan
 
 import (

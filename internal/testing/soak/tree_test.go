@@ -119,7 +119,10 @@ func TestAnyTreeArrivesAsItsDifferenceFromTheLast(t *testing.T) {
 			r.Fatalf("%q arrived as %v, by sending %q", files, held.files, held.sent)
 		}
 	})
-	Equal(t, len(s.logged("archive built")), 0)
+	archives := filepath.Join(string(s.data), "archives", "*", "*.tar.gz")
+	Equal(t, len(Must(filepath.Glob(archives))(t)), 0)
+	Must(client.Fetch(u.ctx, u.Client, wire.Download, wire.ArchiveRef{Key: held.source.Key}, io.Discard))(t)
+	Equal(t, len(Must(filepath.Glob(archives))(t)), 1)
 }
 
 func TestABaseIsTakenOnlyWithProofThatItIsOfTheSource(t *testing.T) {
