@@ -3,8 +3,6 @@ package object
 import (
 	"bytes"
 	"encoding/binary"
-	"hash"
-	"hash/adler32"
 	"math"
 	"slices"
 	"sync"
@@ -64,7 +62,7 @@ func (e Entry) IsUncompressed() bool {
 // A deflater makes one zlib stream, a piece at a time.
 type deflater struct {
 	how Compression
-	sum hash.Hash32
+	sum adler
 	// matcher looks for repeats, and coder only gives common bytes short codes. Both write to out, and are made when first needed.
 	matcher, coder *flate.Writer
 	out            bytes.Buffer
@@ -76,13 +74,13 @@ func (c Compression) newDeflater() *deflater {
 	if d, ok := deflaters[c].Get().(*deflater); ok {
 		return d
 	}
-	return &deflater{how: c, sum: adler32.New()}
+	return &deflater{how: c}
 }
 
 func (d *deflater) release() { deflaters[d.how].Put(d) }
 
 func (d *deflater) appendStart(dst []byte) []byte {
-	d.sum.Reset()
+	d.sum = emptyAdler
 	switch d.how {
 	case Uncompressed:
 		return append(dst, zlibMethod, zlibNotTried)
@@ -105,14 +103,14 @@ func (d *deflater) restart(w *flate.Writer, level int) *flate.Writer {
 
 // appendPiece appends the blocks for a piece of content. After the last one, it ends the stream.
 func (d *deflater) appendPiece(dst, piece []byte, last bool) []byte {
-	d.sum.Write(piece)
+	d.sum = d.sum.add(piece)
 	if d.how == Uncompressed {
 		dst = appendPlainBlocks(dst, piece, last)
 	} else {
 		dst = append(dst, d.compress(piece, last)...)
 	}
 	if last {
-		dst = d.sum.Sum(dst)
+		dst = binary.BigEndian.AppendUint32(dst, uint32(d.sum))
 	}
 	return dst
 }
@@ -155,4 +153,28 @@ func appendPlainBlocks(dst, piece []byte, last bool) []byte {
 		dst, piece = append(dst, piece[:n]...), piece[n:]
 	}
 	return dst
+}
+
+// isPlainCopyOf reports whether e is the entry that Uncompressed makes for the object id. It reads the content in place.
+func (e Entry) isPlainCopyOf(id ID) bool {
+	t, size, err := e.Header()
+	blocks, ok := bytes.CutPrefix(e, append(AppendHeader(make([]byte, 0, 16), t, size), zlibMethod, zlibNotTried))
+	if err != nil || !ok {
+		return false
+	}
+	const blockHeader = 5
+	name, sum := NewHasher(t, size), emptyAdler
+	for last := false; !last; {
+		if len(blocks) < blockHeader || blocks[0] > 1 {
+			return false
+		}
+		n := binary.LittleEndian.Uint16(blocks[1:])
+		if ^n != binary.LittleEndian.Uint16(blocks[3:]) || int(n) > len(blocks)-blockHeader {
+			return false
+		}
+		content := blocks[blockHeader:][:n]
+		_, _ = name.Write(content) // writing to a hash cannot fail
+		last, sum, size, blocks = blocks[0] == 1, sum.add(content), size-int64(n), blocks[blockHeader+int(n):]
+	}
+	return size == 0 && len(blocks) == 4 && binary.BigEndian.Uint32(blocks) == uint32(sum) && name.ID() == id
 }

@@ -88,3 +88,22 @@ func TestAFileThatChangedGetsNoWholeEntry(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUncompressedEntryIsRefusedIfAnyByteIsWrong(t *testing.T) {
+	t.Parallel()
+	content := prose(65535 + 40)
+	id, entry := object.Hash(object.TypeBlob, content), object.Uncompressed.AppendEntry(nil, object.TypeBlob, content)
+	// These stretches hold both headers, the join of two blocks, and the checksum.
+	for _, start := range []int{0, len(entry) - 60} {
+		for at := start; at < start+60; at++ {
+			changed := slices.Clone(entry)
+			changed[at] ^= 1
+			if changed.Verify(id) == nil || entry[:at].Verify(id) == nil {
+				t.Errorf("the entry passes if it is changed or cut at byte %d", at)
+			}
+		}
+	}
+	if append(entry, 0).Verify(id) == nil || entry.Verify(object.ID{1}) == nil {
+		t.Error("the entry passes with a byte more, or under another id")
+	}
+}

@@ -49,7 +49,12 @@ func (e Entry) Header() (Type, int64, error) { return ReadHeader(bytes.NewReader
 
 // Verify checks that e is exactly one entry, that stock git can read it, and that it hashes to id. It decompresses up to the
 // declared size, so the caller must limit that size first.
-func (e Entry) Verify(id ID) error { return e.verify(bytes.NewReader(e), id) }
+func (e Entry) Verify(id ID) error {
+	if e.isPlainCopyOf(id) {
+		return nil
+	}
+	return e.verify(bytes.NewReader(e), id)
+}
 
 // verify reads the whole entry from in. e holds at least its header and the two bytes after it.
 func (e Entry) verify(in flate.Reader, id ID) error {
