@@ -29,7 +29,16 @@ const (
 // Chunked returns a Conn, only for writing, whose frames travel inside those of c: cut into chunks, which are compressed for as
 // long as the link is slower than the compressor. Files compress better together like this than each in its own entry.
 func (c *Conn) Chunked() *Conn {
-	return &Conn{out: bufio.NewWriterSize(&chunkWriter{conn: c, pace: newPace()}, maxChunk)}
+	chunks := &chunkWriter{conn: c, pace: newPace(c.stream)}
+	return &Conn{out: bufio.NewWriterSize(chunks, maxChunk), chunks: chunks}
+}
+
+// SizeOnLink returns what size bytes of the flushed frames came to, at the rate at which c has compressed them.
+func (c *Conn) SizeOnLink(size int64) int64 {
+	if c.chunks == nil || c.chunks.sent >= c.chunks.taken {
+		return size
+	}
+	return int64(float64(size) * float64(c.chunks.sent) / float64(c.chunks.taken))
 }
 
 type chunkWriter struct {
@@ -37,10 +46,13 @@ type chunkWriter struct {
 	pace       pace
 	encoder    *zstd.Encoder
 	compressed bytes.Buffer
+	// taken and sent count the bytes of the chunks, before and after compression.
+	taken, sent int64
 }
 
 func (w *chunkWriter) Write(p []byte) (_ int, err error) {
 	for chunk := range slices.Chunk(p, maxChunk) {
+		w.taken += int64(len(chunk))
 		t := FrameData
 		if len(chunk) >= minCompressedChunk && w.pace.linkIsSlow() {
 			t = frameCompressed
@@ -56,6 +68,7 @@ func (w *chunkWriter) Write(p []byte) (_ int, err error) {
 			return 0, err
 		}
 		w.pace.record(len(chunk), time.Since(began))
+		w.sent += int64(len(chunk))
 	}
 	return len(p), nil
 }

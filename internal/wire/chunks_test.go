@@ -166,3 +166,24 @@ func FuzzChunks(f *testing.F) {
 		}
 	})
 }
+
+type nearLink struct{ link }
+
+func (*nearLink) RoundTrip() time.Duration { return time.Millisecond }
+
+func TestANearbyServerGetsPlainChunksUnlessTheLinkProvesSlow(t *testing.T) {
+	t.Parallel()
+	const size = 32 << 20
+	for _, c := range []struct{ rate, leastPercent, mostPercent int }{{1 << 30, 100, 100}, {1_250_000, 45, 56}} {
+		synctest.Test(t, func(t *testing.T) {
+			way := nearLink{link{bytesPerSecond: c.rate}}
+			out := NewConn(&way, MaxServerFrame).Chunked()
+			if _, err := out.Data().Write(halfNoise(0, size)); err != nil || out.Flush() != nil {
+				t.Fatal("cannot write:", err)
+			}
+			if percent := way.Len() * 100 / size; percent < c.leastPercent || percent > c.mostPercent || int(out.SizeOnLink(100)) != percent {
+				t.Errorf("%+v: %d%% was sent, and %d%% reported", c, percent, out.SizeOnLink(100))
+			}
+		})
+	}
+}

@@ -55,15 +55,18 @@ type Conn struct {
 	// OnProgress, if set, is given the text of each progress frame. They are otherwise passed over.
 	OnProgress func(text string)
 
+	stream   io.ReadWriter
 	in       *bufio.Reader
 	out      *bufio.Writer
 	maxFrame int
 	payload  []byte
+	// chunks is where a Conn from Chunked writes.
+	chunks *chunkWriter
 }
 
 // NewConn frames a stream, and refuses incoming frames over maxFrame bytes.
 func NewConn(stream io.ReadWriter, maxFrame int) *Conn {
-	return &Conn{in: bufio.NewReaderSize(stream, bufferSize), out: bufio.NewWriterSize(stream, bufferSize), maxFrame: maxFrame}
+	return &Conn{stream: stream, in: bufio.NewReaderSize(stream, bufferSize), out: bufio.NewWriterSize(stream, bufferSize), maxFrame: maxFrame}
 }
 
 // Write buffers one frame, whose payload is the parts joined.

@@ -1,6 +1,9 @@
 package wire
 
-import "time"
+import (
+	"io"
+	"time"
+)
 
 const (
 	// fastLink is the rate, in bytes a second, above which compressing takes about as long as it saves.
@@ -9,6 +12,8 @@ const (
 	maxLag = 100 * time.Millisecond
 	// inFlight is about how much SSH and the network take in before any write has to wait, however slow the link is.
 	inFlight = 3 << 20
+	// nearby is the longest round trip within one machine or one wired network.
+	nearby = 2 * time.Millisecond
 )
 
 // A pace tells a slow link from a fast one by how long writes wait. A link that only just keeps up with the compressed stream
@@ -18,8 +23,17 @@ type pace struct {
 	lag time.Duration
 }
 
-// newPace takes the link for slow until it has drained more than can be in flight. That mistake costs less than the other.
-func newPace() pace { return pace{lag: timeOnFastLink(inFlight)} }
+// A TimedStream knows how long an answer from the other side takes.
+type TimedStream interface{ RoundTrip() time.Duration }
+
+// newPace guesses, since writes tell nothing until more has been written than can be in flight. It takes a link for slow
+// unless the other side is very near, because that mistake costs less than the other.
+func newPace(stream io.ReadWriter) pace {
+	if timed, ok := stream.(TimedStream); ok && timed.RoundTrip() < nearby {
+		return pace{lag: -timeOnFastLink(inFlight)}
+	}
+	return pace{lag: timeOnFastLink(inFlight)}
+}
 
 func timeOnFastLink(size int) time.Duration { return time.Duration(size) * time.Second / fastLink }
 

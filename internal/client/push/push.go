@@ -248,8 +248,9 @@ func (x *exchange) send(ctx context.Context, conn *wire.Conn, req wire.PushReque
 		return err
 	}
 	stop()
-	x.sent = model.Size(s.end.Bytes)
-	return s.finish()
+	err := s.finish()
+	x.sent = model.Size(conn.SizeOnLink(s.end.Bytes))
+	return err
 }
 
 // receiveChanges reads change frames up to one of type last, and sorts them by path.

@@ -19,7 +19,7 @@ type Result struct {
 	model.Outcome
 	// MaxFile is the size of the largest file that the source takes.
 	MaxFile model.Size `json:"max_file"`
-	// Sent is the compressed size of the content that went to the server.
+	// Sent is the size of the content that went to the server, after any compression.
 	Sent    model.Size      `json:"sent_bytes"`
 	Changes []model.Change  `json:"changes"`
 	Skipped []model.Skipped `json:"skipped"`

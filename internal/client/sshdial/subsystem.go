@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"time"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
@@ -16,14 +17,17 @@ import (
 type subsystem struct {
 	client  *ssh.Client
 	channel ssh.Channel
-	// refused may be read once answered is closed.
-	answered chan struct{}
-	refused  error
+	// refused and roundTrip may be read once answered is closed.
+	answered  chan struct{}
+	refused   error
+	roundTrip time.Duration
 }
 
 // openSubsystem forwards the agent at agentSocket, unless that is empty.
 func openSubsystem(client *ssh.Client, addr, agentSocket string) (io.ReadWriteCloser, error) {
+	asked := time.Now()
 	channel, requests, err := client.OpenChannel("session", nil)
+	opening := time.Since(asked)
 	if _, refused := errors.AsType[*ssh.OpenChannelError](err); refused {
 		return nil, model.Unavailable.Errorf("%s did not open a session: %v", addr, err)
 	} else if err != nil {
@@ -40,13 +44,21 @@ func openSubsystem(client *ssh.Client, addr, agentSocket string) (io.ReadWriteCl
 	// Request the subsystem in the background. The first operation is sent without waiting, which saves every command a round trip.
 	go func() {
 		defer close(s.answered)
+		asked := time.Now()
 		ok, err := channel.SendRequest("subsystem", true, ssh.Marshal(struct{ Name string }{wire.Subsystem}))
+		s.roundTrip = min(opening, time.Since(asked))
 		if err == nil && !ok {
 			s.refused = model.Unavailable.Errorf("%s is an SSH server, but not Mend's", addr).WithHint("check the port: Mend's default is %s", defaultPort)
 			_ = s.Close() // closing unblocks Read, which then returns s.refused
 		}
 	}()
 	return s, nil
+}
+
+// RoundTrip implements [wire.TimedStream].
+func (s *subsystem) RoundTrip() time.Duration {
+	<-s.answered
+	return s.roundTrip
 }
 
 func (s *subsystem) Read(p []byte) (int, error) {
