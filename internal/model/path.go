@@ -3,6 +3,7 @@ package model
 import (
 	"path"
 	"strings"
+	"unicode/utf8"
 )
 
 // A Path names a file or directory in a source: relative, separated by slashes, and made of names that
@@ -96,6 +97,9 @@ func SafeName(name string) bool {
 
 // meansDotGit reports whether NTFS or HFS+ would open .git for this name.
 func meansDotGit(name string) bool {
+	if name == "" || name[0] < utf8.RuneSelf && name[0] != '.' && name[0] != 'g' && name[0] != 'G' {
+		return false
+	}
 	name, _, _ = strings.Cut(name, ":")
 	name = strings.TrimRight(strings.Map(dropIgnorable, name), ". ")
 	return strings.EqualFold(name, ".git") || strings.EqualFold(name, "git~1")

@@ -20,6 +20,10 @@ func unsafeRune(r rune) bool {
 
 // Printable reports whether text is one line of UTF-8 that a terminal shows as it is.
 func Printable(text string) bool {
+	// Most text is plain ASCII, which needs no decoding.
+	for len(text) > 0 && ' ' <= text[0] && text[0] <= '~' {
+		text = text[1:]
+	}
 	return utf8.ValidString(text) && !strings.ContainsFunc(text, unsafeRune)
 }
 
