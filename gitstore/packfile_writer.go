@@ -34,6 +34,8 @@ type packfileWriter struct {
 type entryLocation struct {
 	offset, length int64
 	crc            uint32
+	// start holds the entry's header.
+	start [10]byte
 }
 
 func newPackfileWriter(store *Store) *packfileWriter {
@@ -62,7 +64,7 @@ func (w *packfileWriter) add(id object.ID, write func(io.Writer) error) (err err
 	if err := write(&counted); err != nil {
 		return err
 	}
-	w.entries[id] = entryLocation{w.size, counted.length, counted.crc}
+	w.entries[id] = entryLocation{w.size, counted.length, counted.crc, counted.start}
 	w.size += counted.length
 	return nil
 }
@@ -74,14 +76,16 @@ func (w *packfileWriter) addEntry(id object.ID, e object.Entry) error {
 	})
 }
 
-// A crcWriter computes the length and the CRC-32 of an entry, which the index needs.
+// A crcWriter computes the length and the CRC-32 of an entry, which the index needs, and keeps its first bytes.
 type crcWriter struct {
 	to     io.Writer
 	length int64
 	crc    uint32
+	start  [10]byte
 }
 
 func (t *crcWriter) Write(p []byte) (int, error) {
+	copy(t.start[min(t.length, int64(len(t.start))):], p)
 	t.length, t.crc = t.length+int64(len(p)), crc32.Update(t.crc, crc32.IEEETable, p)
 	return t.to.Write(p)
 }
@@ -99,17 +103,32 @@ func (w *packfileWriter) length(id object.ID, _ int64) int64 {
 	return w.entries[id].length
 }
 
+// stat returns the type and size of an object, without reading the file. It reports false for one that is absent or a delta.
+func (w *packfileWriter) stat(id object.ID) (object.Type, int64, bool) {
+	w.mu.Lock()
+	at, ok := w.entries[id]
+	w.mu.Unlock()
+	if !ok {
+		return 0, 0, false
+	}
+	kind, size, err := object.Entry(at.start[:]).Header()
+	return kind, size, err == nil && !kind.IsDelta()
+}
+
 // flushError is a failure to write buffered entries before reading them back. It must not be reported as damage.
 type flushError struct{ error }
 
 func (w *packfileWriter) ReadAt(p []byte, offset int64) (int, error) {
-	w.mu.Lock()
-	err := w.out.Flush()
-	w.mu.Unlock()
-	if err != nil {
+	if err := w.flush(); err != nil {
 		return 0, flushError{err}
 	}
 	return w.file.ReadAt(p, offset)
+}
+
+func (w *packfileWriter) flush() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.out.Flush()
 }
 
 // publish finishes the packfile, which must hold at least one entry, moves it into a repository and syncs it. It returns the
@@ -141,14 +160,20 @@ func (w *packfileWriter) publish(repo *Repo) (string, error) {
 // complete writes the packfile's header and its checksum. It rereads the file to compute the checksum, because that covers the
 // header, whose object count is known only now.
 func (w *packfileWriter) complete() (checksum object.ID, err error) {
-	if err := errors.Join(w.out.Flush(), w.file.Chmod(fileMode)); err != nil {
+	if err := errors.Join(w.flush(), w.file.Chmod(fileMode)); err != nil {
 		return checksum, err
 	}
 	if _, err := w.store.disk.WriteAt(w.file, packfileHeader(len(w.entries)), 0); err != nil {
 		return checksum, err
 	}
+	// A large packfile's entries go to the disk meanwhile, which leaves only the checksum for the sync that counts.
+	var early errgroup.Group
+	if w.size > writebackStep {
+		early.Go(func() error { return w.store.disk.Sync(w.file) })
+	}
 	sum := sha1.New()
-	if _, err := io.Copy(sum, io.NewSectionReader(w.file, 0, w.size)); err != nil {
+	_, err = io.CopyBuffer(sum, io.NewSectionReader(w.file, 0, w.size), make([]byte, min(w.size, 128<<10)))
+	if err := errors.Join(err, early.Wait()); err != nil {
 		return checksum, err
 	}
 	checksum = object.ID(sum.Sum(nil))

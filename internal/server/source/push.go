@@ -102,7 +102,7 @@ func (p *Push) Base(visit func(model.Change) error) (wire.PushBase, error) {
 	return base, p.stage.Diff(since, p.base, visit)
 }
 
-// Add takes one edit. It copies the content, so the caller may reuse its buffer, and verifies the content in the background.
+// Add takes one edit. The caller may then reuse its buffer. Compressed content is verified in the background.
 func (p *Push) Add(edit wire.Edit) error {
 	if p.failed.Err() != nil {
 		return context.Cause(p.failed)
@@ -112,15 +112,24 @@ func (p *Push) Add(edit wire.Edit) error {
 	}
 	p.received.Edits++
 	p.received.Bytes += int64(len(edit.Entry))
-	if edit.Rest != nil {
-		if err := p.addLong(edit); err != nil {
-			return err
-		}
-	} else if len(edit.Entry) > 0 {
-		entry := slices.Clone(edit.Entry)
-		p.verifiers.Go(func() error { return p.stage.AddBlob(edit.ID, entry, p.src.Policy().MaxFileSize) })
+	if err := p.addContent(edit); err != nil {
+		return err
 	}
 	return p.patch.Set(edit.Path, edit.Node)
+}
+
+func (p *Push) addContent(edit wire.Edit) error {
+	switch limit := p.Policy().MaxFileSize; {
+	case edit.Rest != nil:
+		return p.addLong(edit)
+	case edit.Entry.IsUncompressed():
+		// This is about as quick as handing a copy to another goroutine.
+		return p.stage.AddBlob(edit.ID, edit.Entry, limit)
+	case len(edit.Entry) > 0:
+		entry := slices.Clone(edit.Entry)
+		p.verifiers.Go(func() error { return p.stage.AddBlob(edit.ID, entry, limit) })
+	}
+	return nil
 }
 
 func (p *Push) admit(edit wire.Edit) error {
@@ -196,6 +205,7 @@ func (p *Push) Finish(ctx context.Context, end wire.PushEnd) (out model.Outcome,
 func (p *Push) commit(ctx context.Context, c Change) (model.Outcome, error) {
 	s, measuresFirst := p.commits, p.req.Strict || p.req.DryRun
 	var ready prepared
+	var forecast *plan.Forecast
 	behind, err := s.UnderLock(ctx, p.who, p.src, p.stage, func() (err error) {
 		if ready, err = Prepare(p.src, p.stage, c); err == nil && !p.held && measuresFirst && !s.Sources.Mirror.Delivers(p.src) {
 			ready.Outcome.TooLarge, err = plan.WouldBeTooLarge(ctx, p.stage.Reader, ready.Outcome.Tree, ready.totals)
@@ -207,9 +217,17 @@ func (p *Push) commit(ctx context.Context, c Change) (model.Outcome, error) {
 			return p.errTooLarge()
 		case p.req.DryRun || p.held:
 			return nil
+		case !measuresFirst && p.size > ready.totals.Bytes/2 && !s.Sources.Mirror.Delivers(p.src):
+			// So much is new that no earlier verdict helps, and the commit takes long enough to hide the work.
+			forecast = s.Planner.Forecast(ctx, p.stage.Reader, ready.Outcome.Tree, ready.totals)
 		}
 		return s.CommitAndAudit(ctx, p.who, &ready)
 	})
+	if forecast != nil {
+		if forecast.Wait(); err == nil {
+			forecast.Keep(p.src.Content(ready.Outcome.Tree))
+		}
+	}
 	if !p.req.DryRun {
 		ready.Outcome.Behind = behind
 	}
