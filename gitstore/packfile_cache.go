@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// baseCacheSize bounds the memory that one reader of a packfile spends on the bases of deltas.
-	baseCacheSize = 12 << 20
+	// baseCacheSize bounds the memory that one reader of a packfile spends on the bases of deltas, but the latest is always kept.
+	baseCacheSize = 4 << 20
 	// cachedBaseOverhead is what a cached object costs besides its content.
 	cachedBaseOverhead = 128
 )

@@ -337,3 +337,18 @@ func TestMergeLeavesADamagedPackAndJoinsTheOthers(t *testing.T) {
 	Equal(t, len(read(t, repo).packfiles), 2)
 	wantFiles(t, repo, want)
 }
+
+func BenchmarkOldVersions(b *testing.B) {
+	repo := newUncheckedRepo(b)
+	versions := editLines(b, repo, 12000, 100)
+	Must(repo.Compact(b.Context()))(b)
+	for name, version := range map[string]int{"present": 100, "previous": 99, "deepest": 5} {
+		b.Run(name, func(b *testing.B) {
+			for id := blobID(versions[version]); b.Loop(); {
+				reader := Must(repo.Read())(b)
+				Must(reader.Blob(id))(b)
+				reader.Close()
+			}
+		})
+	}
+}
