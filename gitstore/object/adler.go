@@ -2,8 +2,8 @@ package object
 
 import "encoding/binary"
 
-// An adler is the Adler-32 checksum that ends a zlib stream. It adds eight bytes at a time, and so is some three times as
-// fast as hash/adler32, which would be a tenth of the work of a large push.
+// An adler is the Adler-32 checksum that ends a zlib stream. It adds eight bytes at a time, and so is twice as fast as
+// hash/adler32, whose time shows in a large push.
 type adler uint32
 
 const emptyAdler adler = 1

@@ -27,6 +27,7 @@ type files = map[model.Path]object.Node
 type fakeServer struct {
 	head    object.ID
 	commits map[object.ID]files
+	chunks  bool
 	// afterBase, if set, runs once the client has been sent its base. Its error ends the push.
 	afterBase func() error
 	// listed counts the changes that the server sent as the latest push's base, and edits are the edits that the client sent.
@@ -61,7 +62,7 @@ func (s *fakeServer) push(_ context.Context, conn *wire.Conn, req wire.PushReque
 	since, known := s.commits[req.Since]
 	base := s.commits[s.head]
 	s.listed = sendDiff(conn, since, base)
-	if err = wire.Send(conn, wire.FrameEnd, wire.PushBase{Head: s.head, Full: !known}); err == nil && s.afterBase != nil {
+	if err = wire.Send(conn, wire.FrameEnd, wire.PushBase{Head: s.head, Full: !known, Chunks: s.chunks}); err == nil && s.afterBase != nil {
 		err = s.afterBase()
 	}
 	if err != nil {
@@ -89,10 +90,10 @@ func (s *fakeServer) receive(conn *wire.Conn, base files) (files, error) {
 	}
 	var edits []wire.Edit
 	var size int64
-	end, err := wire.ReceiveAfter[wire.PushEnd](conn, wire.FrameChange, wire.FrameEnd, func(payload []byte) error {
-		edit, err := wire.ParseEdit(slices.Clone(payload))
-		if edits = append(edits, edit); err != nil || len(edit.Entry) == 0 {
-			return err
+	end, err := conn.ReceiveEdits(model.Folder.Policy(), func(edit wire.Edit) error {
+		edit.Entry = slices.Clone(edit.Entry)
+		if edits = append(edits, edit); len(edit.Entry) == 0 {
+			return nil
 		}
 		if blobs[edit.ID] {
 			return fmt.Errorf("%s was sent needlessly", edit.Path)

@@ -80,14 +80,20 @@ func call[Req, Reply any](u user, op wire.Op[Req, Reply], req Req) (Reply, error
 func (u user) push(req wire.PushRequest, edits ...wire.Edit) (model.Outcome, error) {
 	ignore := func([]byte) error { return nil }
 	return client.Stream(u.ctx, u.Client, wire.Push, req, func(c *wire.Conn) (model.Outcome, error) {
-		if _, err := wire.ReceiveAfter[wire.PushBase](c, wire.FrameChange, wire.FrameEnd, ignore); err != nil {
+		base, err := wire.ReceiveAfter[wire.PushBase](c, wire.FrameChange, wire.FrameEnd, ignore)
+		if err != nil {
 			return model.Outcome{}, err
+		}
+		// Some pushes go in chunks, and the rest as an earlier client sends them.
+		out := c
+		if base.Chunks && len(edits)%2 == 0 {
+			out = c.Chunked()
 		}
 		// If a write fails, what is left to read says why.
 		for _, edit := range edits {
-			_ = c.WriteEdit(edit)
+			_ = out.WriteEdit(edit)
 		}
-		_ = wire.Send(c, wire.FrameEnd, End(edits...))
+		_ = wire.Send(out, wire.FrameEnd, End(edits...))
 		return wire.ReceiveAfter[model.Outcome](c, wire.FrameChange, wire.FrameReply, ignore)
 	})
 }
