@@ -30,6 +30,8 @@ type Reader struct {
 	// staged and built hold the objects that a Stage has added: staged on disk, and built in memory.
 	staged *packfileReader
 	built  map[object.ID]loadedObject
+	// writer is what staged reads from.
+	writer *packfileWriter
 	// parts are the readers that an Assembly joins. It is nil in any other Reader.
 	parts []*Reader
 }
@@ -177,6 +179,11 @@ func (r *Reader) read(id object.ID, begin func(object.Type, int64) io.Writer) er
 // stat returns the type and size that an object declares.
 func (r *Reader) stat(id object.ID) (kind object.Type, size int64, err error) {
 	r = r.partWith(id)
+	if r.writer != nil {
+		if kind, size, ok := r.writer.stat(id); ok {
+			return kind, size, nil
+		}
+	}
 	if p, offset := r.locate(id); p != nil {
 		kind, size, err = p.stat(offset)
 	} else {
