@@ -42,15 +42,17 @@ func (s *Stage) Import(ctx context.Context, req Import) (object.ID, model.Gaps, 
 	}
 	im := importer{
 		stage: s, packfile: packfile, policy: model.Reference.Policy(),
-		trees: map[object.ID]object.Tree{}, links: map[model.Path]string{},
+		trees: map[object.ID]object.Tree{}, links: map[model.Path]string{}, base: map[object.ID]bool{}, unwalked: req.Base,
 	}
-	if err := im.useBase(ctx, req.Base); err != nil {
-		return object.ID{}, nil, err
+	if !req.Base.IsZero() {
+		if err := im.allow(ctx, req.Base); err != nil {
+			return object.ID{}, nil, err
+		}
 	}
 	req.Progress("checking files")
-	tree, err := im.root(req.Commit, req.Path)
+	tree, err := im.root(ctx, req.Commit, req.Path)
 	if err == nil {
-		tree, err = im.importTree(ctx, tree, "")
+		tree, err = im.importDir(ctx, tree, req.Base, "")
 	}
 	if err == nil {
 		tree, err = im.stage.dropEscapingLinks(ctx, tree, im.links, func(path model.Path) { im.omissions.Add(model.OmitUnsafeLink, path) })
@@ -63,17 +65,25 @@ type importer struct {
 	packfile *fetchedPackfile
 	policy   model.Policy
 	trees    map[object.ID]object.Tree
-	// base holds the ids of Import.Base and of everything under it.
-	base map[object.ID]bool
+	// base holds the ids that are known to be Import.Base or under it. unwalked is Import.Base until base holds them all.
+	base     map[object.ID]bool
+	unwalked object.ID
 	// links maps the path of each link to its target.
 	links     map[model.Path]string
 	omissions model.Gaps
 
-	// These totals count a directory each time that it appears, because a small packfile can repeat one directory to make a huge tree.
-	entries, files int
-	size           model.Size
+	// The tally counts a directory each time that it appears, because a small packfile can repeat one directory to make a huge tree.
+	tally
 	// held is the memory that trees and links take.
 	held model.Size
+}
+
+func (im *importer) checkTally() error {
+	if im.entries > maxFetchedObjects {
+		return model.OverLimit.Errorf("a reference holds at most %s and %s, and this would be more",
+			model.Count(im.policy.MaxFiles, "file"), model.Count(maxFetchedObjects-im.policy.MaxFiles, "directory"))
+	}
+	return im.policy.CheckTotals(im.files, im.size)
 }
 
 func (im *importer) countMemory(size int64) error {
@@ -83,8 +93,8 @@ func (im *importer) countMemory(size int64) error {
 	return nil
 }
 
-func (im *importer) load(id object.ID, kind object.Type) ([]byte, error) {
-	e, err := im.find(id, kind)
+func (im *importer) load(ctx context.Context, id object.ID, kind object.Type) ([]byte, error) {
+	e, err := im.find(ctx, id, kind)
 	if err == nil {
 		err = im.countMemory(e.size)
 	}
@@ -97,11 +107,11 @@ func (im *importer) load(id object.ID, kind object.Type) ([]byte, error) {
 	return im.packfile.load(e)
 }
 
-func (im *importer) tree(id object.ID) (object.Tree, error) {
+func (im *importer) tree(ctx context.Context, id object.ID) (object.Tree, error) {
 	if tree, ok := im.trees[id]; ok || id == object.EmptyTree() {
 		return tree, nil
 	}
-	content, err := im.load(id, object.TypeTree)
+	content, err := im.load(ctx, id, object.TypeTree)
 	if err != nil {
 		return nil, err
 	}
@@ -111,8 +121,8 @@ func (im *importer) tree(id object.ID) (object.Tree, error) {
 	return im.trees[id], nil
 }
 
-func (im *importer) root(commit object.ID, dir model.Path) (object.ID, error) {
-	content, err := im.load(commit, object.TypeCommit)
+func (im *importer) root(ctx context.Context, commit object.ID, dir model.Path) (object.ID, error) {
+	content, err := im.load(ctx, commit, object.TypeCommit)
 	if err != nil {
 		return object.ID{}, err
 	}
@@ -122,7 +132,7 @@ func (im *importer) root(commit object.ID, dir model.Path) (object.ID, error) {
 	}
 	at := parsed.Tree
 	for name := range strings.FieldsFuncSeq(string(dir), func(r rune) bool { return r == '/' }) {
-		entries, err := im.tree(at)
+		entries, err := im.tree(ctx, at)
 		if err != nil {
 			return at, err
 		}
@@ -135,17 +145,21 @@ func (im *importer) root(commit object.ID, dir model.Path) (object.ID, error) {
 	return at, nil
 }
 
-func (im *importer) importTree(ctx context.Context, id object.ID, dir model.Path) (object.ID, error) {
+func (im *importer) importTree(ctx context.Context, id, before object.ID, dir model.Path) (object.ID, error) {
 	if ctx.Err() != nil {
 		return id, context.Cause(ctx)
 	}
-	entries, err := im.tree(id)
+	entries, err := im.tree(ctx, id)
 	if err != nil {
 		return id, err
 	}
-	if im.entries += len(entries); im.entries > maxFetchedObjects {
-		return id, model.OverLimit.Errorf("a reference holds at most %s and %s, and this would be more",
-			model.Count(im.policy.MaxFiles, "file"), model.Count(maxFetchedObjects-im.policy.MaxFiles, "directory"))
+	im.entries += len(entries)
+	if err := im.checkTally(); err != nil {
+		return id, err
+	}
+	dirsBefore, err := im.enterBase(ctx, before)
+	if err != nil {
+		return id, err
 	}
 	kept, seen := make(object.Tree, 0, len(entries)), make(map[string]bool, len(entries))
 	for _, e := range entries {
@@ -155,7 +169,7 @@ func (im *importer) importTree(ctx context.Context, id object.ID, dir model.Path
 			continue
 		}
 		seen[e.Name] = true
-		if e.Node, err = im.importEntry(ctx, e.Node, path); err != nil {
+		if e.Node, err = im.importEntry(ctx, e.Node, dirsBefore[e.Name], path); err != nil {
 			return id, err
 		}
 		if !e.IsZero() {
@@ -166,7 +180,7 @@ func (im *importer) importTree(ctx context.Context, id object.ID, dir model.Path
 }
 
 // importEntry imports one tree entry. It returns the zero node if the entry is left out.
-func (im *importer) importEntry(ctx context.Context, node object.Node, path model.Path) (_ object.Node, err error) {
+func (im *importer) importEntry(ctx context.Context, node object.Node, dirBefore object.ID, path model.Path) (_ object.Node, err error) {
 	if err := path.CheckLimits(); err != nil {
 		return node, err
 	}
@@ -175,34 +189,37 @@ func (im *importer) importEntry(ctx context.Context, node object.Node, path mode
 		im.omissions.Add(model.OmitSubmodule, path)
 		return object.Node{}, nil
 	case object.ModeDir:
-		if node.ID, err = im.importTree(ctx, node.ID, path); node.ID == object.EmptyTree() {
+		if node.ID, err = im.importDir(ctx, node.ID, dirBefore, path); node.ID == object.EmptyTree() {
 			node = object.Node{}
 		}
 		return node, err
 	}
-	e, err := im.find(node.ID, object.TypeBlob)
+	e, err := im.find(ctx, node.ID, object.TypeBlob)
 	if err != nil {
 		return node, err
 	}
+	if node.Mode == object.ModeSymlink || e.lfsPointer {
+		im.special++
+	}
 	if node.Mode == object.ModeSymlink {
-		if usable, err := im.recordLink(node.ID, e, path); !usable {
+		if usable, err := im.recordLink(ctx, node.ID, e, path); !usable {
 			return object.Node{}, err
 		}
 	} else if e.lfsPointer {
 		im.omissions.Add(model.OmitLFS, path)
 	}
 	im.files, im.size = im.files+1, im.size+model.Size(e.size)
-	if err := im.policy.CheckTotals(im.files, im.size); err != nil || im.stage.Has(node.ID) {
+	if err := im.checkTally(); err != nil || im.stage.Has(node.ID) {
 		return node, err
 	}
 	return node, im.packfile.copyTo(im.stage.writer, node.ID, e)
 }
 
 // recordLink records a symlink's target. If that is empty, too long or unprintable, it records a gap and reports false.
-func (im *importer) recordLink(id object.ID, e fetchedEntry, path model.Path) (usable bool, err error) {
+func (im *importer) recordLink(ctx context.Context, id object.ID, e fetchedEntry, path model.Path) (usable bool, err error) {
 	var target []byte
 	if e.size <= maxLinkTarget {
-		if target, err = im.load(id, object.TypeBlob); err != nil {
+		if target, err = im.load(ctx, id, object.TypeBlob); err != nil {
 			return false, err
 		}
 	}

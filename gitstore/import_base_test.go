@@ -2,6 +2,7 @@ package gitstore
 
 import (
 	"bytes"
+	"fmt"
 	"testing"
 
 	"mend/gitstore/object"
@@ -46,4 +47,34 @@ func TestImportTakesObjectsFromItsBaseAndNoOthers(t *testing.T) {
 	Refused(t, try(head, "", unsent.dir("d", file("old"))), model.Invalid, "is missing")
 	Refused(t, try(head, "old", file("oldtwosix")), model.Invalid, "is missing")
 	Refused(t, try(head, "", object.TreeEntry{Name: "f", Node: object.Node{Mode: object.ModeFile, ID: head}}), model.Invalid, "is a tree, not a blob")
+}
+
+func TestImportCountsAndReportsWhatDidNotChange(t *testing.T) {
+	t.Parallel()
+	repo := newTestRepo(t)
+	const pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"
+	dirs := func(p *foreignPack) (plain, lfs object.TreeEntry) {
+		return p.dir("d", p.dir("e", p.blob("f", object.ModeFile, "one"))), p.dir("l", p.blob("video", object.ModeFile, pointer))
+	}
+	var first, second, unsent foreignPack
+	pack, commit := first.finish(dirs(&first))
+	_, _, err := importPack(t, repo, pack, commit)
+	Check(t, err)
+
+	plain, lfs := dirs(&unsent)
+	pack, commit = second.finish(plain, lfs, second.blob("new", object.ModeFile, "two"))
+	refresh := func() (model.Gaps, error) {
+		stage := Must(repo.Begin())(t)
+		defer stage.Close()
+		_, gaps, err := stage.Import(t.Context(), Import{Pack: bytes.NewReader(pack), Commit: commit, Base: unsent.dir("", plain, lfs).ID, Progress: func(string) {}})
+		return gaps, err
+	}
+	Equal(t, fmt.Sprint(Must(refresh())(t)), "[{lfs_pointer 1 [l/video]}]")
+
+	key := totalsKey{repo.id, plain.ID}
+	counted, _ := repo.store.plainDirs.Get(key)
+	Equal(t, counted, tally{entries: 2, files: 1, size: 3})
+	repo.store.plainDirs.Add(key, tally{files: model.Reference.Policy().MaxFiles})
+	_, err = refresh()
+	Equal(t, model.KindOf(err), model.OverLimit)
 }

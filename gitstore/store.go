@@ -24,6 +24,8 @@ type Store struct {
 	dir    string
 	disk   Disk
 	totals *lru.Cache[totalsKey, Totals]
+	// plainDirs holds the directories that an import took whole, and that have no link or LFS pointer.
+	plainDirs *lru.Cache[totalsKey, tally]
 
 	mu    sync.Mutex // guards repos
 	repos map[model.SourceID]*Repo
@@ -35,7 +37,8 @@ func Open(dir string) (*Store, error) { return OpenOn(RealDisk{}, dir) }
 // OpenOn is Open for a store that writes through the given disk.
 func OpenOn(disk Disk, dir string) (*Store, error) {
 	totals, _ := lru.New[totalsKey, Totals](1 << 16) // fails only for a size below 1
-	s := &Store{dir: dir, disk: disk, totals: totals, repos: map[model.SourceID]*Repo{}}
+	plainDirs, _ := lru.New[totalsKey, tally](1 << 16)
+	s := &Store{dir: dir, disk: disk, totals: totals, plainDirs: plainDirs, repos: map[model.SourceID]*Repo{}}
 	if err := os.RemoveAll(s.staging()); err != nil {
 		return nil, err
 	}

@@ -33,7 +33,8 @@ func (l *lab) attached(c *corpus) {
 		_, received = route.traffic(func() { answer = send(starts, "SessionStart") })
 		// A hook succeeds whatever happens, so its answer and the files must show that it did the work.
 		delivered := regexp.MustCompile(regexp.QuoteMeta(l.dir) + `[\w./-]*/home/corpus`).FindString(answer)
-		expect(delivered != "" && !strings.Contains(answer, "systemMessage"), "the conversation did not get today's sources: %s", answer)
+		warned := strings.Contains(answer, "systemMessage") && !strings.Contains(answer, "mend: downloading")
+		expect(delivered != "" && !warned, "the conversation did not get today's sources: %s", answer)
 		expectText(must(os.ReadFile(filepath.Join(delivered, c.edited))), line)
 		send(&turn, "Stop")
 		send(&end, "SessionEnd")

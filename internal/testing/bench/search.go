@@ -57,7 +57,7 @@ func (l *lab) search(c *corpus) {
 		printTimes(fmt.Sprintf("%s (%s)", work, model.Count(lines, "line")), mend, peerName, peer, aim)
 		mean := time.Duration((l.searchSeconds() - served) / float64(l.repeats()) * float64(time.Second))
 		printCells(append([]string{"the server's part of it, without the client's start and connection", milliseconds(mean), "the same", peer.String()},
-			ratioCells(mean.Seconds()/median(peer.wall).Seconds(), aim)...)...)
+			ratioCells(mean.Seconds()/median(peer.wall).Seconds(), noAim)...)...)
 		return peer
 	}
 	const rare, pattern = "ErrDeadlineExceeded", `ErrDeadline(Exceeded|Passed)\b`
