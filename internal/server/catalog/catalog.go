@@ -41,13 +41,7 @@ func (s *Catalog) ListSources(ctx context.Context, who access.Actor, req wire.Of
 	if err := source.RequireNamed(req.Kind); err != nil {
 		return nil, err
 	}
-	rows, err := s.DB.LiveSources(ctx, who.OrgID, req.Kind)
-	if err != nil {
-		return nil, err
-	}
-	return db.Convert(rows, func(row db.Source) (model.Source, error) {
-		return s.Sources.DescribeFor(ctx, who, s.Sources.Of(who.Org, row))
-	})
+	return s.Sources.ListFor(ctx, who, req.Kind)
 }
 
 // ShowSource returns one source.

@@ -9,6 +9,7 @@ import (
 	"mend/gitstore/object"
 	"mend/internal/model"
 	"mend/internal/server/access"
+	"mend/internal/server/db"
 	"mend/internal/wire"
 )
 
@@ -20,11 +21,15 @@ func (s *Sources) cloneURL(who access.Actor, src Source) string {
 	return fmt.Sprintf("ssh://%s@%s/%s/%s.git", who.Org, s.Site.SSH, src.Policy().Plural, cmp.Or(src.Ref().Project, src.Name))
 }
 
+func seesProposals(who access.Actor, src Source) bool {
+	return who.IsOwner() && src.Kind == model.Folder
+}
+
 // DescribeFor is Describe with the parts that depend on who asks.
 func (s *Sources) DescribeFor(ctx context.Context, who access.Actor, src Source) (model.Source, error) {
 	out, err := s.Describe(ctx, src)
 	out.CloneURL = s.cloneURL(who, src)
-	if err == nil && who.IsOwner() && src.Kind == model.Folder {
+	if err == nil && seesProposals(who, src) {
 		var open int64
 		open, err = s.DB.CountOpenProposalsTo(ctx, src.ID)
 		out.OpenProposals = int(open)
@@ -39,6 +44,15 @@ func (s *Sources) Describe(ctx context.Context, src Source) (model.Source, error
 	if err != nil {
 		return model.Source{}, err
 	}
+	unstored, err := s.DB.UnstoredFiles(ctx, src.ID)
+	if err != nil {
+		return model.Source{}, err
+	}
+	return s.describe(ctx, src, projects, unstored)
+}
+
+// describe takes the projects that select src, and the rows of the files that its pushes skipped.
+func (s *Sources) describe(ctx context.Context, src Source, projects []model.Name, unstored []db.UnstoredFile) (model.Source, error) {
 	out := model.Source{ID: src.ID, Kind: src.Kind, Name: src.Name, Description: src.Description, SelectedBy: append([]model.Name{}, projects...)}
 	if src.Kind == model.Folder {
 		out.MaxFile = src.Policy().MaxFileSize
@@ -46,7 +60,7 @@ func (s *Sources) Describe(ctx context.Context, src Source) (model.Source, error
 	summary, err := src.Repo.Summary()
 	head, totals := summary.Head, summary.Totals
 	if err == nil {
-		out.Unstored, err = s.UnstoredAt(ctx, src, head.Tree)
+		out.Unstored, err = src.unstoredIn(head.Tree, unstored)
 	}
 	switch {
 	case model.KindOf(err) == model.Damaged:

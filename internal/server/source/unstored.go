@@ -12,8 +12,16 @@ import (
 // UnstoredAt returns the files that pushes to a source skipped, and that are still missing or out of date in tree.
 func (s *Sources) UnstoredAt(ctx context.Context, src Source, tree object.ID) ([]model.UnstoredFile, error) {
 	rows, err := s.DB.UnstoredFiles(ctx, src.ID)
-	if err != nil || len(rows) == 0 {
+	if err != nil {
 		return nil, err
+	}
+	return src.unstoredIn(tree, rows)
+}
+
+// unstoredIn is StillUnstored, but opens the repository only if there are rows.
+func (src Source) unstoredIn(tree object.ID, rows []db.UnstoredFile) ([]model.UnstoredFile, error) {
+	if len(rows) == 0 {
+		return nil, nil
 	}
 	reader, err := src.Repo.Read()
 	if err != nil {
