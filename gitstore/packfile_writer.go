@@ -134,14 +134,20 @@ func (w *packfileWriter) flush() error {
 // publish finishes the packfile, which must hold at least one entry, moves it into a repository and syncs it. It returns the
 // path of the packfile and its index, without the extension.
 func (w *packfileWriter) publish(repo *Repo) (string, error) {
+	var sorted *idxfile.MemoryIndex
+	var sorting errgroup.Group
+	sorting.Go(func() (err error) {
+		sorted, err = w.buildIndex()
+		return err
+	})
 	checksum, err := w.complete()
-	if err != nil {
+	if err := errors.Join(err, sorting.Wait()); err != nil {
 		return "", err
 	}
 	d, base := w.store.disk, filepath.Join(repo.packfileDir(), "pack-"+checksum.String())
 	var syncs errgroup.Group
 	syncs.Go(func() error { return d.Sync(w.file) })
-	syncs.Go(func() error { return w.writeIndex(checksum) })
+	syncs.Go(func() error { return w.writeIndex(sorted, checksum) })
 	if err := syncs.Wait(); err != nil {
 		return "", err
 	}
@@ -183,18 +189,20 @@ func (w *packfileWriter) complete() (checksum object.ID, err error) {
 
 func (w *packfileWriter) indexFile() string { return w.file.Name() + ".idx" }
 
-func (w *packfileWriter) writeIndex(checksum object.ID) error {
+// buildIndex returns an index that still lacks the packfile's checksum.
+func (w *packfileWriter) buildIndex() (*idxfile.MemoryIndex, error) {
 	var builder idxfile.Writer
 	for id, at := range w.entries {
 		builder.Add(plumbing.Hash(id), uint64(at.offset), at.crc)
 	}
-	if err := builder.OnFooter(plumbing.Hash(checksum)); err != nil {
-		return err
+	if err := builder.OnFooter(plumbing.ZeroHash); err != nil {
+		return nil, err
 	}
-	built, err := builder.Index()
-	if err != nil {
-		return err
-	}
+	return builder.Index()
+}
+
+func (w *packfileWriter) writeIndex(built *idxfile.MemoryIndex, checksum object.ID) error {
+	built.PackfileChecksum = checksum
 	var content bytes.Buffer
 	if _, err := idxfile.NewEncoder(&content).Encode(built); err != nil {
 		return err

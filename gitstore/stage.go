@@ -64,6 +64,14 @@ func errNotThatFile(id object.ID, why error) error {
 	return model.Invalid.Errorf("what was sent as %s is not that file: %v", id, why)
 }
 
+// stat is Reader.stat, but answers from memory for what has been staged.
+func (s *Stage) stat(id object.ID) (object.Type, int64, error) {
+	if kind, size, ok := s.writer.stat(id); ok {
+		return kind, size, nil
+	}
+	return s.Reader.stat(id)
+}
+
 // PutBlob stages a file's content, unless the repository has it.
 func (s *Stage) PutBlob(content []byte) (object.ID, error) {
 	id := object.Hash(object.TypeBlob, content)

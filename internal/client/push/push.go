@@ -78,6 +78,8 @@ func (p Pusher) Run(ctx context.Context, root string, req wire.PushRequest) (Res
 		return Result{}, cmp.Or(context.Cause(ctx), err)
 	}
 
+	gitIgnored := make(chan []model.Path, 1)
+	go func() { gitIgnored <- x.gitIgnored(ctx) }()
 	after := x.base.Apply(outcome.Commit, x.changes)
 	latest := x.base
 	// Cache the new listing only if no other commit came in between. Otherwise the changes apply to a listing that this
@@ -89,12 +91,13 @@ func (p Pusher) Run(ctx context.Context, root string, req wire.PushRequest) (Res
 		cache.Write(latest.Encode())
 	}
 	result := x.result(req, outcome, after)
-	result.SkillWarnings, result.GitIgnored, result.RecordErr = warnings, x.gitIgnored(ctx), recordErr
+	result.SkillWarnings, result.RecordErr = warnings, recordErr
 	if x.Record != nil && !req.DryRun {
 		if next := x.nextRecord(after); next.Head != x.guard.record.Head || !slices.Equal(next.Files, x.guard.record.Files) {
 			result.RecordErr = cmp.Or(recordErr, record.Write(synced.BaseOf(next, after)))
 		}
 	}
+	result.GitIgnored = <-gitIgnored
 	return result, nil
 }
 
