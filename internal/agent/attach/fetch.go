@@ -30,13 +30,11 @@ type fetcher struct {
 
 // fetcherFor expects the sources of the last delivery, which may be nil.
 func (s Store) fetcherFor(top string, last *delivery, server *client.Client, console *ui.Console) fetcher {
-	var expected []treecache.Name
+	var expected []model.PlanSource
 	if last != nil {
-		for _, source := range last.Plan.Sources {
-			expected = append(expected, treecache.NameOf(source))
-		}
+		expected = last.Plan.Sources
 	}
-	return fetcher{s, server, console, top, s.trees().Expecting(expected...)}
+	return fetcher{s, server, console, top, s.trees().Expecting(expected)}
 }
 
 func (f fetcher) deliverer(space *workspace.Workspace) deliver.Deliverer {

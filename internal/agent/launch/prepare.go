@@ -20,6 +20,9 @@ import (
 
 // prepare takes any launch from its plan to its sealed snapshot. place is for one that has no workspace yet.
 func (l *launch) prepare(ctx context.Context, place workspace.Place) (command supervisor.Command, err error) {
+	if l.mode != keptSources {
+		l.trees = l.cache.Expecting(l.Plan.Sources)
+	}
 	if !l.mode.reusesWorkspace() {
 		if place.Worktree == "" && !l.Clone {
 			place.Worktree = worktree.Find(ctx, ".", l.Plan.Repo)

@@ -12,6 +12,7 @@ import (
 	"mend/internal/agent/mounts"
 	"mend/internal/agent/recorder"
 	"mend/internal/agent/supervisor"
+	"mend/internal/agent/treecache"
 	"mend/internal/agent/workspace"
 	"mend/internal/agent/worktree"
 	"mend/internal/client"
@@ -63,6 +64,8 @@ type launch struct {
 	memory *recorder.Memory
 	space  *workspace.Workspace
 	socket *supervisor.Socket
+	// trees is the cache for this launch's delivery.
+	trees treecache.Cache
 	// self is this program's file.
 	self string
 	// view is nil without mounts.
@@ -80,7 +83,7 @@ type launch struct {
 
 func (l *Launcher) newLaunch(req Request) *launch {
 	rec := l.newRecorder()
-	return &launch{Launcher: l, Request: req, rec: rec, memory: &recorder.Memory{Recorder: rec}}
+	return &launch{Launcher: l, Request: req, trees: l.cache, rec: rec, memory: &recorder.Memory{Recorder: rec}}
 }
 
 func (l *Launcher) newRecorder() *recorder.Recorder {
@@ -92,7 +95,7 @@ func (l *launch) place() deliver.Place {
 }
 
 func (l *launch) deliverer() deliver.Deliverer {
-	return deliver.Deliverer{Place: l.place(), Server: l.server, Console: l.console, Cache: l.cache, MountLive: colocated.Mounter{Place: l.place()}.Mount}
+	return deliver.Deliverer{Place: l.place(), Server: l.server, Console: l.console, Cache: l.trees, MountLive: colocated.Mounter{Place: l.place()}.Mount}
 }
 
 // interrupted is a signal that came before the command started.

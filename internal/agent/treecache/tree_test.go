@@ -48,7 +48,7 @@ func TestNextVersionIsBuiltOnTheOneUsedLast(t *testing.T) {
 	again := h.source("1")
 	Equal(t, Must(h.Get(t.Context(), again, h.newHolder()))(t), one)
 	three := h.source("3")
-	Must(h.Expecting(Name(again.ID.String())).Get(t.Context(), three, h.newHolder()))(t)
+	Must(h.Expecting([]model.PlanSource{{Revision: model.Revision{Tree: again.ID}}}).Get(t.Context(), three, h.newHolder()))(t)
 	Equal(t, len(h.server.Asked()), 3)
 	Equal(t, h.server.Asked()[2], wire.TreeWanted{Key: three.Key, Base: again.ID, BaseKey: again.Key})
 	Equal(t, h.Intact(one) && h.Intact(two), true)

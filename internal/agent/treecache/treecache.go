@@ -47,13 +47,13 @@ type Cache struct {
 	checks map[entry]func() bool
 }
 
-// Expecting starts to check the trees that are likely to be wanted, so that this overlaps the wait for a
-// plan. Use the returned Cache for one delivery only: it does not look at those trees again.
-func (c Cache) Expecting(names ...Name) Cache {
+// Expecting starts to check the trees that are likely to be wanted, so that this overlaps the work before a
+// delivery. Use the returned Cache for one delivery only: it does not look at those trees again.
+func (c Cache) Expecting(sources []model.PlanSource) Cache {
 	entries, _ := c.entries() // Get reports a cache that cannot be read
 	c.checks = map[entry]func() bool{}
 	for _, e := range entries {
-		if slices.Contains(names, e.name()) {
+		if slices.ContainsFunc(sources, func(source model.PlanSource) bool { return NameOf(source) == e.name() }) {
 			if saved, _, err := e.readManifest(); err == nil {
 				check := sync.OnceValue(func() bool { return e.unchanged(saved) })
 				c.checks[e] = check
