@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -19,8 +20,11 @@ func (l *launch) supervise(ctx context.Context, command supervisor.Command, sign
 	l.announce()
 	l.announceOwnSetup(ctx)
 	l.secrets.AddEnv(command.Env)
-	command.Env = l.withGitTrace(ctx, command.Env)
+	// Each of these two waits for a git process.
+	var tracing sync.WaitGroup
+	tracing.Go(func() { command.Env = l.withGitTrace(ctx, command.Env) })
 	draft := l.rec.BeginDraft(ctx)
+	tracing.Wait()
 	draft.NoteFiles = l.socket.Collect
 	marked := l.markUnfinished(draft, &command)
 	running, stop := context.WithCancel(ctx)

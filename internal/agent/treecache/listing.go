@@ -1,11 +1,7 @@
 package treecache
 
 import (
-	"bytes"
-	"encoding/binary"
-	"encoding/gob"
 	"errors"
-	"hash/crc32"
 	"os"
 	"path/filepath"
 
@@ -15,14 +11,10 @@ import (
 
 func (e entry) listingFile() string { return filepath.Join(string(e), "listing") }
 
-// writeListing ends the file with a checksum. It does not sync: a listing that a power loss damages costs one download.
+// writeListing does not sync: a listing that a power loss damages costs one download.
 func (e entry) writeListing(listing *unpack.Listing) error {
-	var out bytes.Buffer
-	if err := gob.NewEncoder(&out).Encode(listing); err != nil {
-		return err
-	}
 	next := e.listingFile() + "." + model.NewID[string]()
-	err := os.WriteFile(next, binary.BigEndian.AppendUint32(out.Bytes(), crc32.ChecksumIEEE(out.Bytes())), 0o600)
+	err := os.WriteFile(next, listing.Encode(), 0o600)
 	if err == nil {
 		err = os.Rename(next, e.listingFile())
 	}
@@ -35,12 +27,11 @@ func (e entry) writeListing(listing *unpack.Listing) error {
 // local returns the entry's tree with its listing, or unpack.ErrAltered.
 func (e entry) local() (unpack.Local, error) {
 	data, err := os.ReadFile(e.listingFile())
-	end := len(data) - crc32.Size
-	if err != nil || end < 0 || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
+	if err != nil {
 		return unpack.Local{}, unpack.ErrAltered
 	}
-	listing := new(unpack.Listing)
-	if gob.NewDecoder(bytes.NewReader(data[:end])).Decode(listing) != nil || Name(listing.Tree.String()) != e.name() {
+	listing, err := unpack.ParseListing(data)
+	if err != nil || Name(listing.Tree.String()) != e.name() {
 		return unpack.Local{}, unpack.ErrAltered
 	}
 	return unpack.Local{Dir: e.tree(), Listing: listing}, nil

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"mend/internal/model"
 )
 
@@ -64,20 +66,28 @@ func (c NewCommit) During(from, to time.Time) bool {
 // NewCommits returns what has appeared since a time in the repository that holds dir, on any branch and in any of its
 // worktrees, oldest first. head is the commit that dir had then, or empty.
 func NewCommits(ctx context.Context, dir, head string, since time.Time) ([]NewCommit, error) {
-	objects, err := git(ctx, dir, "rev-parse", "--path-format=absolute", "--git-path", "objects")
-	if err != nil {
-		return nil, err
-	}
-	all, err := loggedCommits(ctx, dir, objects)
-	if err != nil {
-		return nil, err
-	}
 	gained := []string{"--ignore-missing", "--max-count=" + strconv.Itoa(model.MaxCommits), "HEAD"}
 	if head != "" {
 		gained = append(gained, "^"+head)
 	}
-	entries, err := gitLog(ctx, dir, nil, gained...)
-	if err != nil {
+	// Every launch ends with these git processes, so they run side by side.
+	var (
+		asking  errgroup.Group
+		objects string
+		all     []NewCommit
+		entries [][]string
+	)
+	asking.Go(func() (err error) {
+		if objects, err = git(ctx, dir, "rev-parse", "--path-format=absolute", "--git-path", "objects"); err == nil {
+			all, err = loggedCommits(ctx, dir, objects)
+		}
+		return err
+	})
+	asking.Go(func() (err error) {
+		entries, err = gitLog(ctx, dir, nil, gained...)
+		return err
+	})
+	if err := asking.Wait(); err != nil {
 		return nil, err
 	}
 	for _, fields := range slices.Backward(entries) {

@@ -179,3 +179,19 @@ func TestTreeThatIsCutShortIsNotCalledDamaged(t *testing.T) {
 		Equal(t, len(Must(os.ReadDir(dir))(t)), 0)
 	}
 }
+
+func TestListingIsReadBackWholeOrNotAtAll(t *testing.T) {
+	t.Parallel()
+	var server Server
+	local := download(t, server.Tree(Files{"a": "1", "dir/b*": "2", "dir/c@": "b"}), unpack.Local{})
+	data := local.Listing.Encode()
+	local.Listing = Must(unpack.ParseListing(bytes.Clone(data)))(t)
+	Equal(t, Must(local.Check())(t), false)
+	Equal(t, string(local.Listing.Encode()), string(data))
+	for i := range data {
+		flipped := bytes.Clone(data)
+		flipped[i] ^= 1
+		Equal(t, errors.Is(Err(unpack.ParseListing(flipped)), unpack.ErrAltered), true)
+		Equal(t, errors.Is(Err(unpack.ParseListing(data[:i])), unpack.ErrAltered), true)
+	}
+}
