@@ -11,7 +11,6 @@ import (
 // Commit. Only AddBlob is safe for concurrent use.
 type Stage struct {
 	*Reader
-	writer *packfileWriter
 	unlock func()
 }
 
@@ -26,8 +25,8 @@ func (r *Repo) Begin() (*Stage, error) {
 
 func newStage(reader *Reader) *Stage {
 	writer := newPackfileWriter(reader.repo.store)
-	reader.staged, reader.built = newPackfileReader(writer, writer), map[object.ID]loadedObject{}
-	return &Stage{Reader: reader, writer: writer}
+	reader.writer, reader.staged, reader.built = writer, newPackfileReader(writer, writer), map[object.ID]loadedObject{}
+	return &Stage{Reader: reader}
 }
 
 // Close drops whatever was not committed, and releases the lock.
@@ -62,14 +61,6 @@ func blobSize(id object.ID, entry object.Entry, limit model.Size) (int64, error)
 
 func errNotThatFile(id object.ID, why error) error {
 	return model.Invalid.Errorf("what was sent as %s is not that file: %v", id, why)
-}
-
-// stat is Reader.stat, but answers from memory for what has been staged.
-func (s *Stage) stat(id object.ID) (object.Type, int64, error) {
-	if kind, size, ok := s.writer.stat(id); ok {
-		return kind, size, nil
-	}
-	return s.Reader.stat(id)
 }
 
 // PutBlob stages a file's content, unless the repository has it.
