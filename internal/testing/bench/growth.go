@@ -10,7 +10,7 @@ const (
 	// The most that a time should grow with ten times the files: any time, and the server's for one change.
 	maxGrowth, maxOneChangeGrowth = 12, 3
 
-	maxTenfoldMemory model.Size = 400 << 20
+	maxTenfoldMemory model.Size = 400_000_000
 )
 
 // folderTimes holds the work that a folder of any size allows.
