@@ -106,6 +106,8 @@ func (l Local) Check() (renewed bool, err error) {
 				} else if renewed {
 					read.Store(true)
 				}
+				// A check runs beside a launch's other steps, each of which would otherwise wait 10 ms for a processor.
+				runtime.Gosched()
 			}
 			return nil
 		})
