@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"syscall"
 
 	"mend/internal/agent/treecache"
 	"mend/internal/cli/ui"
@@ -29,10 +30,12 @@ type download interface {
 	cached(ctx context.Context) (string, error)
 }
 
-// cacheFailed reports a cache that cannot be used, which costs only speed.
+// cacheFailed reports a cache that cannot be used, which costs only speed. Its disk may be full, or have no links or locks.
 func cacheFailed(err error) bool {
-	_, local := errors.AsType[*os.PathError](err)
-	return local || errors.Is(err, unpack.ErrAltered)
+	_, file := errors.AsType[*os.PathError](err)
+	_, link := errors.AsType[*os.LinkError](err)
+	lock := errors.Is(err, syscall.ENOLCK) || errors.Is(err, errors.ErrUnsupported)
+	return file || link || lock || errors.Is(err, unpack.ErrAltered)
 }
 
 func checkLimits(source model.PlanSource) error {
