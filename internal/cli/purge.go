@@ -61,7 +61,7 @@ func (f purgeFlags) purge(ctx context.Context, a *App, source model.SourceRef) e
 		}
 	})
 	if err == nil {
-		a.Warnf("clones, workspaces and backups keep their copies, so rotate any secret that was in it")
+		a.Warnf("clones, workspaces, client caches and backups keep their copies, so rotate any secret that was in it")
 	}
 	return err
 }
