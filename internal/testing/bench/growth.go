@@ -17,8 +17,8 @@ const (
 type folderTimes struct{ firstPush, editPush, search series }
 
 // timeFolder leaves the server running with the corpus in it, and no project.
-func (l *lab) timeFolder(c *corpus, firstPushes int) (t folderTimes) {
-	for range firstPushes {
+func (l *lab) timeFolder(c *corpus) (t folderTimes) {
+	for range l.rounds {
 		l.restartMend()
 		l.time(&t.firstPush, l.push(c))
 	}
@@ -54,7 +54,7 @@ func (l *lab) growthFromTenth(source *corpus) {
 		first, later, changed, refresh series
 	}
 	measure := func(c *corpus) (t times) {
-		t.folderTimes = l.timeFolder(c, l.rounds)
+		t.folderTimes = l.timeFolder(c)
 		l.run(l.cli("project create one")...)
 		l.run(l.cli("project select one --folder corpus")...)
 		for range l.rounds {
@@ -74,13 +74,12 @@ func (l *lab) growthFromTenth(source *corpus) {
 	printOneChangeGrowth("refresh after one file changed", small.refresh, large.refresh)
 }
 
-// growthToTenfold takes one sample of each first push.
 func (l *lab) growthToTenfold(source *corpus) {
-	small := l.timeFolder(source, 1)
+	small := l.timeFolder(source)
 	l.stopMend()
 	tenfold, usual := l.tenfold(source), l.peaks
 	l.peaks = peaks{}
-	large := l.timeFolder(tenfold, 1)
+	large := l.timeFolder(tenfold)
 	l.stopMend()
 	l.peaks, l.tenfoldPeaks = usual, l.peaks
 	printFolderGrowth(source, tenfold, small, large)
