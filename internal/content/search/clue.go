@@ -13,8 +13,8 @@ type clue struct {
 	// A text has the clue if it holds text, has each clue of all, and has one clue of any, if there are some.
 	text     []byte
 	all, any []clue
-	// probes are those of the trigrams of text.
-	probes []probe
+	// trigrams and longGrams are those of text.
+	trigrams, longGrams []probe
 }
 
 // A pattern that ignores case takes these for k and s, but fold leaves them as they are, because they are longer.
@@ -44,11 +44,8 @@ func folded(text string) []byte {
 }
 
 func textClue(text string) clue {
-	c := clue{text: folded(text)}
-	for t := range trigrams(c.text) {
-		c.probes = append(c.probes, probeOf(t))
-	}
-	return c
+	lower := folded(text)
+	return clue{text: lower, trigrams: probesOf(lower, trigramBytes), longGrams: probesOf(lower, longGramBytes)}
 }
 
 func patternClue(re *syntax.Regexp) (c clue) {
@@ -111,6 +108,8 @@ func (c *clue) isIn(folded []byte) bool {
 	return c.holds(func(c *clue) bool { return bytes.Contains(folded, c.text) })
 }
 
-func (c *clue) mayBeIn(f filter) bool {
-	return c.holds(func(c *clue) bool { return f.mayHold(c.probes) })
+func (c *clue) mayBeIn(f filters) bool {
+	return c.holds(func(c *clue) bool {
+		return f.trigrams.mayHold(c.trigrams) && (f.longGrams == nil || f.longGrams.mayHold(c.longGrams))
+	})
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // The memory that a path and a blob take in a Summary beside their own bytes, with room for slices and maps to grow.
-const pathOverhead, blobOverhead = 64, 128
+const pathOverhead, blobOverhead = 64, 160
 
 // A Summary is what a search can know of one tree without reading it. All of it follows from ids of content, so it is
 // never wrong, even for another tree. It does not change once it is made. The zero Summary knows nothing.
@@ -30,9 +30,9 @@ type entry struct {
 	node object.Node
 }
 
-// A blobSummary has either a filter, or the reason why the blob's lines are not searched.
+// A blobSummary has either filters, or the reason why the blob's lines are not searched.
 type blobSummary struct {
-	filter       filter
+	filters      filters
 	skipped      error
 	defeatsClues bool
 }
@@ -70,7 +70,7 @@ func summarize(ctx context.Context, store Store, tree object.ID, earlier Summary
 		if !known {
 			switch text, err := reader.read(store, e.node.ID); {
 			case err == nil:
-				b.filter, b.defeatsClues = newFilter(reader.fold(text)), defeatsClues(text)
+				b.filters, b.defeatsClues = newFilters(reader.fold(text)), defeatsClues(text)
 			case errors.Is(err, errBinary), errors.Is(err, errTooLarge):
 				b.skipped = err
 			default:
@@ -78,7 +78,7 @@ func summarize(ctx context.Context, store Store, tree object.ID, earlier Summary
 				continue
 			}
 		}
-		if ctx.Err() != nil || !fits(blobOverhead+8*len(b.filter)) {
+		if ctx.Err() != nil || !fits(blobOverhead+b.filters.size()) {
 			s.complete = false
 			break
 		}
@@ -108,5 +108,5 @@ func (s Summary) rulesOut(id object.ID, m *matcher) (out bool, skipped error) {
 	if !known || b.defeatsClues && m.pattern != nil {
 		return false, nil
 	}
-	return b.skipped != nil || !m.clue.mayBeIn(b.filter), b.skipped
+	return b.skipped != nil || !m.clue.mayBeIn(b.filters), b.skipped
 }
