@@ -10,6 +10,7 @@ import (
 
 	"mend/internal/agent/launch"
 	"mend/internal/agent/supervisor"
+	"mend/internal/agent/supervisor/enter"
 	"mend/internal/client/settings"
 	"mend/internal/model"
 	"mend/internal/wire"
@@ -52,7 +53,7 @@ type workspaceFlags struct {
 
 func (f workspaceFlags) request() launch.Request {
 	return launch.Request{
-		Root: f.Root, Worktree: f.Worktree, Clone: f.Clone, Enter: []string{"session", "enter", "--"},
+		Root: f.Root, Worktree: f.Worktree, Clone: f.Clone, Enter: enter.Words,
 		Mounts: *cmp.Or(f.Mounts, new(model.MountMode)), Home: *cmp.Or(f.Home, new(model.HomeMode)),
 	}
 }

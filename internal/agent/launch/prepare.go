@@ -33,6 +33,8 @@ func (l *launch) prepare(ctx context.Context, place workspace.Place) (command su
 		l.makesWorktree = place.Worktree == ""
 	}
 	l.rec.Space = l.space
+	checkout := l.startWorktree(ctx)
+	defer checkout.stop()
 	if l.socket, err = supervisor.Listen(); err != nil {
 		return command, err
 	}
@@ -41,7 +43,7 @@ func (l *launch) prepare(ctx context.Context, place workspace.Place) (command su
 	}
 	l.removeSecrets() // a killed supervisor may have left one in the place of a dotfile or a link
 	l.clearOwnSetup()
-	state, err := l.fillWorkspace(ctx)
+	state, err := l.fillWorkspace(ctx, checkout)
 	if err != nil {
 		return command, err
 	}
@@ -74,7 +76,7 @@ func (l *launch) prepare(ctx context.Context, place workspace.Place) (command su
 }
 
 // fillWorkspace makes sure that the workspace has its worktree and its sources.
-func (l *launch) fillWorkspace(ctx context.Context) (state model.Worktree, err error) {
+func (l *launch) fillWorkspace(ctx context.Context, checkout pendingWorktree) (state model.Worktree, err error) {
 	if l.mode == keptSources {
 		if err := l.reopenKept(ctx); err != nil {
 			return state, err
@@ -87,19 +89,43 @@ func (l *launch) fillWorkspace(ctx context.Context) (state model.Worktree, err e
 		}
 		l.deliverer().ClearHome()
 	}
-	return l.cloneAndDeliver(ctx)
+	return l.cloneAndDeliver(ctx, checkout)
 }
 
-// cloneAndDeliver makes the worktree while the sources arrive.
-func (l *launch) cloneAndDeliver(ctx context.Context) (state model.Worktree, err error) {
+// A pendingWorktree is being made in the background.
+type pendingWorktree struct {
+	wait   func() error
+	cancel context.CancelFunc
+}
+
+// stop returns once git has left the workspace, so that this can be removed.
+func (p pendingWorktree) stop() {
+	p.cancel()
+	_ = p.wait() // whoever needed the worktree has seen the error
+}
+
+// startWorktree begins to make the worktree, if the launch needs one, so that git runs while bubblewrap is tried.
+func (l *launch) startWorktree(ctx context.Context) pendingWorktree {
+	ctx, cancel := context.WithCancel(ctx)
+	var making errgroup.Group
+	if l.makesWorktree {
+		create := worktree.Create
+		if l.mode.resumes() {
+			create = worktree.Recreate
+		}
+		dir, repo, branch := l.space.Worktree, l.Plan.Repo, worktree.Branch(l.Plan.Session)
+		making.Go(func() error { return create(ctx, dir, repo, branch) })
+	}
+	return pendingWorktree{making.Wait, cancel}
+}
+
+// cloneAndDeliver finishes the worktree while the sources arrive.
+func (l *launch) cloneAndDeliver(ctx context.Context, checkout pendingWorktree) (state model.Worktree, err error) {
 	if l.makesWorktree && l.Plan.Repo != "" {
 		l.console.Infof("cloning %s", l.Plan.Repo)
 	}
-	create := worktree.Create
-	if l.mode.resumes() {
-		create = worktree.Recreate
-	}
 	group, ctx := errgroup.WithContext(ctx)
+	context.AfterFunc(ctx, checkout.cancel)
 	made := make(chan struct{})
 	plan := l.Plan
 	var work note.Work
@@ -108,10 +134,8 @@ func (l *launch) cloneAndDeliver(ctx context.Context) (state model.Worktree, err
 		return err
 	})
 	group.Go(func() (err error) {
-		if l.makesWorktree {
-			if err := create(ctx, l.space.Worktree, plan.Repo, worktree.Branch(plan.Session)); err != nil {
-				return err
-			}
+		if err := checkout.wait(); err != nil {
+			return err
 		}
 		if work, err = l.findWork(ctx, plan); err != nil {
 			return err

@@ -9,12 +9,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/google/renameio/v2"
 
 	"mend/internal/agent/commits"
 	"mend/internal/agent/workspace"
+	"mend/internal/agent/worktree"
 	"mend/internal/model"
 )
 
@@ -75,9 +77,16 @@ func (r *Recorder) findCommits(ctx context.Context, found *findings) {
 	}
 	var findErr error
 	if mark != nil {
+		// Each of these two waits for git.
 		var own []model.CodeCommit
-		own, findErr = find(commits.Checkout{Dir: mark.Dir(), Head: mark.Head()})
-		changes, err := mark.Changes(ctx, own)
+		var finding sync.WaitGroup
+		finding.Go(func() { own, findErr = find(commits.Checkout{Dir: mark.Dir(), Head: mark.Head()}) })
+		now, err := worktree.MarkNow(ctx, mark.Dir())
+		finding.Wait()
+		var changes worktree.Changes
+		if err == nil {
+			changes, err = mark.ChangesUntil(ctx, now, own)
+		}
 		found.changes, found.changesUnknown = changes, err != nil || findErr != nil && len(own) == 0
 		inside, err := filepath.Rel(root, mark.Dir())
 		found.shared = err != nil || !filepath.IsLocal(inside)

@@ -6,7 +6,6 @@ package supervisor
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -19,6 +18,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"mend/internal/agent/supervisor/enter"
 	"mend/internal/agent/terminal/ptyrelay"
 	"mend/internal/model"
 )
@@ -203,9 +203,6 @@ func (c Command) start(cmd *exec.Cmd) (started *os.Process, _ error) {
 	return os.FindProcess(pid)
 }
 
-// reportFD is where the first of a command's ExtraFiles arrives.
-const reportFD = 3
-
 // Enter is the inner end of a Wrapper: it joins the supervisor's process group, reports its process id
 // and becomes the command. For a command with a Filter it becomes its keeper. It returns only on failure.
 func Enter(words []string) error {
@@ -215,17 +212,8 @@ func Enter(words []string) error {
 	if words[0] == keepWord && len(words) > 3 {
 		return keep(words[1], words[2], words[3:])
 	}
-	group, err := strconv.Atoi(words[0])
-	if err != nil {
-		return err
-	}
-	if err := syscall.Setpgid(0, group); err != nil {
+	if err := enter.Join(words[0]); err != nil {
 		return fmt.Errorf("join the supervisor's process group: %w", err)
 	}
-	report := os.NewFile(reportFD, "supervisor")
-	_, err = io.WriteString(report, strconv.Itoa(os.Getpid())+"\n")
-	if err := errors.Join(err, report.Close()); err != nil {
-		return err
-	}
-	return &StartError{words[2], syscall.Exec(words[1], words[2:], os.Environ())}
+	return &StartError{words[2], enter.Become(words[1], words[2:])}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"mend/internal/agent/supervisor/enter"
 	"mend/internal/agent/terminal/ptyrelay"
 )
 
@@ -13,7 +14,7 @@ const keepWord = "keep"
 
 // runRelayed starts a keeper in the command's place. It runs inside the wrapper, because only a parent learns that a process has stopped.
 func (c Command) runRelayed(terminal *ptyrelay.Relay, signals <-chan os.Signal) (int, error) {
-	socket := reportFD
+	socket := enter.ReportFD
 	if len(c.Wrapper) > 0 {
 		socket++
 	}

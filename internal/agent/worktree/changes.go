@@ -110,13 +110,9 @@ func describeStatus(letters string) string {
 	}
 }
 
-// Changes compares the checkout with how it stood at m. Of commits it counts only those that are given, oldest first: the
+// ChangesUntil compares the checkout at now with how it stood at m. Of commits it counts only those that are given, oldest first: the
 // session's own, and those that possibly are.
-func (m Mark) Changes(ctx context.Context, made []model.CodeCommit) (Changes, error) {
-	now, err := MarkNow(ctx, m.dir)
-	if err != nil {
-		return Changes{}, err
-	}
+func (m Mark) ChangesUntil(ctx context.Context, now Mark, made []model.CodeCommit) (_ Changes, err error) {
 	changes := Changes{From: m.commit, To: now.commit, Branch: now.branch, WasDirty: len(m.uncommitted) > 0}
 	if made, err = surviving(ctx, m.dir, made); err != nil {
 		return Changes{}, err

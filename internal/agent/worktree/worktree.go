@@ -70,13 +70,16 @@ func Branch(session model.SessionID) string { return "mend/" + string(session) }
 
 // Create makes dir a clone of repo, or an empty repository if there is none, on a new branch.
 func Create(ctx context.Context, dir string, repo model.RepoURL, branch string) error {
-	args := []string{"init", "--quiet", "--", dir}
+	args := []string{"init", "--quiet", "--initial-branch", branch, "--", dir}
 	if repo != "" {
 		args = []string{"clone", "--quiet", "--", string(repo), dir}
 	}
 	if _, err := git(ctx, filepath.Dir(dir), args...); err != nil {
 		return model.Unavailable.Errorf("cannot make the worktree: %v", err).
 			WithHint("check the project's repository and your access to it, or use a directory as it is with --worktree DIR")
+	}
+	if repo == "" {
+		return os.WriteFile(filepath.Join(dir, clonedTagsFile), nil, 0o666)
 	}
 	if _, err := git(ctx, dir, "checkout", "--quiet", "-b", branch); err != nil {
 		return err
