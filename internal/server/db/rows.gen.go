@@ -100,6 +100,16 @@ type HostPath struct {
 	ReadOnly  bool
 }
 
+type Identity struct {
+	OrgID      model.OrgID
+	Issuer     string
+	Subject    string
+	AccountID  model.AccountID
+	Email      string
+	MadeOwner  bool
+	SignedInAt time.Time
+}
+
 type Invite struct {
 	ID        model.InviteID
 	TokenHash TokenHash
@@ -250,6 +260,22 @@ type ProposalFile struct {
 	Content    []byte
 }
 
+type Provider struct {
+	OrgID        model.OrgID
+	Issuer       string
+	ClientID     string
+	Domains      string
+	MemberGroups string
+	OwnerGroup   string
+	GroupsClaim  string
+	ByOperator   bool
+}
+
+type ProviderSecret struct {
+	OrgID  model.OrgID
+	Sealed []byte
+}
+
 type RecoveryLink struct {
 	AccountID model.AccountID
 	TokenHash TokenHash
@@ -337,6 +363,14 @@ type Setting struct {
 	Label     model.SettingName
 	Sealed    []byte
 	UpdatedAt time.Time
+}
+
+type SignOn struct {
+	TokenHash TokenHash
+	OrgID     model.OrgID
+	AccountID model.AccountID
+	Person    string
+	ExpiresAt time.Time
 }
 
 type Source struct {
