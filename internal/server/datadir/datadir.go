@@ -49,12 +49,20 @@ var ErrInUse = errors.New("the data directory is in use")
 // Lock makes the directory if need be, closes it to other users, and holds it until unlock is called or
 // the process ends.
 func (d Dir) Lock() (unlock func() error, err error) {
+	if d.IsCache() {
+		return nil, model.Invalid.Errorf("%s is the cache of a cluster's node, and holds no data of its own", d).
+			WithHint("give --database, --bucket and --keys, or another --data")
+	}
 	if err := d.checkOurs(); err != nil {
 		return nil, err
 	}
 	if err := makeSynced(d.Keys()); err != nil {
 		return nil, err
 	}
+	return d.hold()
+}
+
+func (d Dir) hold() (unlock func() error, err error) {
 	if err := os.Chmod(string(d), 0o700); err != nil {
 		return nil, err
 	}

@@ -32,8 +32,17 @@ const symmetricKeySize = 32
 // Keys holds the content of key files.
 type Keys map[KeyName][]byte
 
+// A KeyDir is the absolute path of a directory of keys: keys/ in a data directory, or the one that a cluster's nodes share.
+type KeyDir string
+
+// File returns the path of a key.
+func (d KeyDir) File(name KeyName) string { return filepath.Join(string(d), string(name)) }
+
+// KeyDir returns the directory of the server's own keys.
+func (d Dir) KeyDir() KeyDir { return KeyDir(d.Keys()) }
+
 // KeyFile returns the path of a key.
-func (d Dir) KeyFile(name KeyName) string { return filepath.Join(d.Keys(), string(name)) }
+func (d Dir) KeyFile(name KeyName) string { return d.KeyDir().File(name) }
 
 // A KeyFault is a key that cannot be used.
 type KeyFault struct {
@@ -43,10 +52,13 @@ type KeyFault struct {
 }
 
 // DescribeFaults names each file, and says what is wrong with it.
-func (d Dir) DescribeFaults(faults ...KeyFault) string {
+func (d Dir) DescribeFaults(faults ...KeyFault) string { return d.KeyDir().DescribeFaults(faults...) }
+
+// DescribeFaults names each file, and says what is wrong with it.
+func (d KeyDir) DescribeFaults(faults ...KeyFault) string {
 	var parts []string
 	for _, fault := range faults {
-		parts = append(parts, d.KeyFile(fault.Name)+" "+fault.Reason)
+		parts = append(parts, d.File(fault.Name)+" "+fault.Reason)
 	}
 	return model.And(parts)
 }
@@ -63,26 +75,36 @@ func (d Dir) OpenKeys() (Keys, error) {
 	if err := d.CheckWhole(); err != nil {
 		return nil, err
 	}
-	for _, name := range keyNames {
-		if _, err := os.Lstat(d.KeyFile(name)); errors.Is(err, fs.ErrNotExist) && !d.Exists() {
-			if err := d.makeKey(name); err != nil {
-				return nil, err
-			}
+	if !d.Exists() {
+		if err := d.KeyDir().Fill(); err != nil {
+			return nil, err
 		}
 	}
-	keys, faults, err := d.ReadKeys()
+	keys, faults, err := d.KeyDir().Read()
 	if err == nil && len(faults) > 0 {
 		err = d.RefuseKeys(faults...)
 	}
 	return keys, err
 }
 
-// ReadKeys returns the well-formed keys, and a fault for each missing or malformed key. A file that cannot be read gives an
+// Fill makes the keys that are missing. The caller keeps anyone else from filling d at the same time.
+func (d KeyDir) Fill() error {
+	for _, name := range keyNames {
+		if _, err := os.Lstat(d.File(name)); errors.Is(err, fs.ErrNotExist) {
+			if err := d.make(name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Read returns the well-formed keys, and a fault for each missing or malformed key. A file that cannot be read gives an
 // error instead of a fault, because the key in it may be sound.
-func (d Dir) ReadKeys() (keys Keys, faults []KeyFault, _ error) {
+func (d KeyDir) Read() (keys Keys, faults []KeyFault, _ error) {
 	keys = Keys{}
 	for _, name := range keyNames {
-		content, err := os.ReadFile(d.KeyFile(name))
+		content, err := os.ReadFile(d.File(name))
 		if errors.Is(err, fs.ErrNotExist) {
 			faults = append(faults, KeyFault{name, "is missing"})
 		} else if err != nil {
@@ -107,31 +129,34 @@ func checkKey(name KeyName, content []byte) error {
 	return nil
 }
 
-// ReplaceKey makes a new key. The old file is kept beside it, because it may be another server's only copy.
-func (d Dir) ReplaceKey(name KeyName) error {
-	path := d.KeyFile(name)
+// Replace makes a new key. The old file is kept beside it, because it may be another server's only copy.
+func (d KeyDir) Replace(name KeyName) error {
+	path := d.File(name)
 	if err := os.Rename(path, path+".replaced-"+model.NewID[string]()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return d.makeKey(name)
+	return d.make(name)
 }
 
-func (d Dir) makeKey(name KeyName) error {
+func (d KeyDir) make(name KeyName) error {
 	if name == SSHHostKey {
-		_, err := sshkey.Ensure(d.HostKey())
+		_, err := sshkey.Ensure(d.File(name))
 		return err
 	}
 	key := make([]byte, symmetricKeySize)
 	_, _ = rand.Read(key) // it never fails
-	return d.writeKey(name, key)
+	return d.Write(name, key)
 }
 
-func (d Dir) writeKey(name KeyName, content []byte) error {
-	if err := os.MkdirAll(d.Keys(), 0o700); err != nil {
+// Write stores a key, in place of any that is there.
+func (d KeyDir) Write(name KeyName, content []byte) error {
+	if err := makeSynced(string(d)); err != nil {
 		return err
 	}
-	if err := renameio.WriteFile(d.KeyFile(name), content, 0o600, renameio.WithTempDir(d.Keys())); err != nil {
+	if err := renameio.WriteFile(d.File(name), content, 0o600, renameio.WithTempDir(string(d))); err != nil {
 		return err
 	}
-	return Sync(d.Keys())
+	return Sync(string(d))
 }
+
+func (d Dir) writeKey(name KeyName, content []byte) error { return d.KeyDir().Write(name, content) }

@@ -90,7 +90,7 @@ func (s *Upkeep) requireFittingKey(ctx context.Context) error {
 
 // keyFileProblems names the key files that were lost since the server read them, and would stop its next start.
 func (s *Upkeep) keyFileProblems() (problems []error, _ error) {
-	onDisk, faults, err := s.Data.ReadKeys()
+	onDisk, faults, err := s.Data.KeyDir().Read()
 	if key := onDisk[datadir.SealingKey]; key != nil && !bytes.Equal(key, s.Keys[datadir.SealingKey]) {
 		faults = append(faults, datadir.KeyFault{Name: datadir.SealingKey, Reason: "is not the key that the server uses"})
 	}
@@ -128,7 +128,7 @@ func KeyFaults(ctx context.Context, data datadir.Dir) ([]datadir.KeyFault, error
 
 // judgeKeys returns the sealing key, or nil if that is missing or damaged, and the faults of all the keys.
 func judgeKeys(ctx context.Context, data datadir.Dir, q *db.Queries) (sealing []byte, faults []datadir.KeyFault, err error) {
-	keys, faults, err := data.ReadKeys()
+	keys, faults, err := data.KeyDir().Read()
 	if sealing = keys[datadir.SealingKey]; sealing == nil {
 		return nil, faults, err
 	}
@@ -175,7 +175,7 @@ func ResetKeys(ctx context.Context, data datadir.Dir, approve func(KeyLoss) erro
 		}
 		// After a crash here, the new key does not fit, so the server still refuses and this can run again.
 		for _, fault := range loss.Keys {
-			if err := data.ReplaceKey(fault.Name); err != nil {
+			if err := data.KeyDir().Replace(fault.Name); err != nil {
 				return err
 			}
 		}
