@@ -10,6 +10,7 @@ import (
 	"mend/internal/server/db"
 	"mend/internal/server/fault"
 	"mend/internal/server/fetch/netguard"
+	"mend/internal/server/peers"
 	"mend/internal/wire"
 )
 
@@ -19,6 +20,7 @@ type Gate struct {
 	DB           *db.Queries
 	Database     *db.DB
 	Now          func() time.Time
+	Peers        *peers.Peers
 	Site         model.Site
 
 	revocations revocations

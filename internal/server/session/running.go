@@ -8,11 +8,13 @@ import (
 	"time"
 
 	"mend/internal/model"
+	"mend/internal/server/peers"
 )
 
 // Running knows which launches have a supervisor connected, or a lease. It is kept only in memory: after a restart, launches
 // that still run attach or renew again, and the rest count as lost.
 type Running struct {
+	Peers *peers.Peers
 	// Gone, if set, is told of each launch that loses its supervisor.
 	Gone    func(model.SnapshotID)
 	mu      sync.Mutex
