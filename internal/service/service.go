@@ -139,12 +139,12 @@ func assemble(config Config, backends backend.Set) (*Service, error) {
 	}
 	site, log, reads, store, now := config.site(), config.Log, backends.Database.Queries, backends.Store, backends.Now
 	signer, planner := plan.Signer(backends.Keys[datadir.URLSigningKey]), plan.New(backends.Archives, log)
-	queues, running := upkeep.NewQueues(), new(session.Running)
+	queues, running := upkeep.NewQueues(), &session.Running{Peers: backends.Peers}
 	fetches, dropping := semaphore.NewWeighted(maxFetches), semaphore.NewWeighted(1)
 	index := search.NewIndex(search.MaxIndexSize)
 
 	s := &Service{site: site, log: log, observer: config.Observer, planner: planner, queues: queues, operations: map[wire.OpName]operation{}}
-	s.gate = &access.Gate{AllowedHosts: config.AllowedHosts, DB: reads, Database: backends.Database, Now: now, Site: site}
+	s.gate = &access.Gate{AllowedHosts: config.AllowedHosts, DB: reads, Database: backends.Database, Now: now, Peers: backends.Peers, Site: site}
 	s.sources = &source.Sources{Mirror: source.NoMirror{}, DB: reads, Planner: planner, Site: site, Store: store, Gate: s.gate}
 	s.commits = &source.Commits{
 		DB: reads, Log: log, MergeSoon: queues.MergeSoon, Now: now, Planner: planner, Store: store,

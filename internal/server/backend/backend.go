@@ -9,6 +9,7 @@ import (
 	"mend/internal/model"
 	"mend/internal/server/datadir"
 	"mend/internal/server/db"
+	"mend/internal/server/peers"
 	"mend/plan"
 )
 
@@ -18,6 +19,8 @@ type Set struct {
 	Store    *gitstore.Store
 	Archives *plan.Dir
 	Keys     datadir.Keys
+	// Peers reaches the other nodes, of which one machine has none.
+	Peers *peers.Peers
 	// Now returns the time in UTC.
 	Now func() time.Time
 }
@@ -26,6 +29,7 @@ type Set struct {
 // most archiveCache.
 func Open(ctx context.Context, data datadir.Dir, disk gitstore.Disk, archiveCache model.Size) (set Set, err error) {
 	set.Now = func() time.Time { return time.Now().UTC() }
+	set.Peers = peers.Alone()
 	if set.Keys, err = data.OpenKeys(); err != nil {
 		return set, err
 	}
