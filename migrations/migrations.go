@@ -8,3 +8,8 @@ import "embed"
 //
 //go:embed *.sql
 var Files embed.FS
+
+// Postgres holds the same schema for PostgreSQL, in the directory postgres. Each migration after 0024 has a twin there with its number.
+//
+//go:embed postgres/*.sql
+var Postgres embed.FS

@@ -6,52 +6,36 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
-	"net/url"
+	"io/fs"
 
 	"github.com/pressly/goose/v3"
-	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"mend/internal/model"
-	"mend/migrations"
 )
 
 const readConnections = 8
 
-// A DB is the metadata of a server. Its own queries can only read; changes go through Write.
+// A DB is the metadata of a server, in SQLite or PostgreSQL. Its own queries can only read; changes go through Write.
 type DB struct {
 	*Queries
 	readers *sql.DB
-	// writer has one connection, so that concurrent writes wait in Go's pool instead of polling SQLite's lock.
+	// writer has one connection, so that concurrent writes wait in Go's pool. They do not poll SQLite's lock, and a node
+	// that stops has only one place in the queue for PostgreSQL's.
 	writer *sql.DB
-	dsn    string
+	engine engine
 }
 
-// Open opens the database at an absolute path, making it if need be, and brings its schema up to date.
-func Open(ctx context.Context, path string) (*DB, error) {
-	// On macOS a plain fsync leaves data in the drive's cache. Any connection may run a checkpoint, so all of them set fullfsync.
-	dsn := (&url.URL{Scheme: "file", Path: path}).String() +
-		"?_time_format=sqlite&_pragma=busy_timeout(10000)&_pragma=fullfsync(ON)&_pragma=checkpoint_fullfsync(ON)"
-	writer, err := sql.Open("sqlite", dsn+"&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(ON)&_pragma=secure_delete(ON)")
-	if err != nil {
-		return nil, err
-	}
-	writer.SetMaxOpenConns(1)
-	if err := migrate(ctx, writer); err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), writer.Close())
-	}
-	readers, err := sql.Open("sqlite", dsn+"&_pragma=query_only(ON)")
-	if err != nil {
-		return nil, errors.Join(err, writer.Close())
-	}
-	readers.SetMaxOpenConns(readConnections)
-	readers.SetMaxIdleConns(readConnections)
-	return &DB{Queries: New(readers), readers: readers, writer: writer, dsn: dsn}, nil
+// An engine does what SQLite and PostgreSQL have no common SQL for. The methods of DB that call it give the contracts.
+type engine interface {
+	ready(ctx context.Context) error
+	wipe(ctx context.Context) error
+	check(ctx context.Context) (problems []string, err error)
+	copyTo(ctx context.Context, path string) error
 }
 
-func migrate(ctx context.Context, conn *sql.DB) error {
-	provider, err := goose.NewProvider(goose.DialectSQLite3, conn, migrations.Files)
+func migrate(ctx context.Context, dialect goose.Dialect, conn *sql.DB, files fs.FS) error {
+	provider, err := goose.NewProvider(dialect, conn, files)
 	if err != nil {
 		return err
 	}
@@ -60,17 +44,22 @@ func migrate(ctx context.Context, conn *sql.DB) error {
 		return err
 	}
 	if have > known {
-		return model.Conflict.Errorf("a newer Mend wrote this database: its schema is version %d, and this program knows up to %d", have, known).
-			WithHint("upgrade mend")
+		return errNewerSchema(model.Conflict, have, known)
 	}
 	_, err = provider.Up(ctx)
 	return err
 }
 
+func errNewerSchema(kind model.ErrorKind, have, known int64) error {
+	return kind.Errorf("a newer Mend wrote this database: its schema is version %d, and this program knows up to %d", have, known).
+		WithHint("upgrade mend")
+}
+
 // Close closes the database.
 func (d *DB) Close() error { return errors.Join(d.readers.Close(), d.writer.Close()) }
 
-// Write runs change in a transaction, and returns once the transaction is on the disk. Only one Write runs at a time.
+// Write runs change in a transaction, and returns once the transaction is on the disk. Only one Write runs at a time,
+// on all nodes together. A statement that fails may end the transaction, so change must return its error.
 func (d *DB) Write(ctx context.Context, change func(*Queries) error) error {
 	tx, err := d.writer.BeginTx(ctx, nil)
 	if err != nil {
@@ -83,18 +72,12 @@ func (d *DB) Write(ctx context.Context, change func(*Queries) error) error {
 	return tx.Commit()
 }
 
-// WriteAndWipe is Write for a change that erases text. It then empties the write-ahead log, which holds earlier
-// copies of the pages that secure_delete has cleared.
+// WriteAndWipe is Write for a change that erases text. It then clears the earlier copies of the rows, as far as the database allows.
 func (d *DB) WriteAndWipe(ctx context.Context, change func(*Queries) error) error {
 	if err := d.Write(ctx, change); err != nil {
 		return err
 	}
-	var busy bool
-	err := d.writer.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, new(int), new(int))
-	if busy {
-		return model.Unavailable.Errorf("a long read keeps the database's log from being emptied").WithHint("try again")
-	}
-	return err
+	return d.engine.wipe(ctx)
 }
 
 // IsMissing reports whether err says that a query for one row found none.
@@ -102,16 +85,5 @@ func IsMissing(err error) bool { return errors.Is(err, sql.ErrNoRows) }
 
 // IsDuplicate reports whether err says that a row would have repeated a unique value.
 func IsDuplicate(err error) bool {
-	return hasCode(err, sqlite3.SQLITE_CONSTRAINT_UNIQUE) || hasCode(err, sqlite3.SQLITE_CONSTRAINT_PRIMARYKEY)
-}
-
-// IsFull reports whether err says that the disk is full. SQLite returns SQLITE_IOERR_SHMSIZE instead of SQLITE_FULL when it has
-// no room for the index of its write-ahead log, which is the first file that it writes.
-func IsFull(err error) bool {
-	return hasCode(err, sqlite3.SQLITE_FULL) || hasCode(err, sqlite3.SQLITE_IOERR_SHMSIZE)
-}
-
-func hasCode(err error, code int) bool {
-	failure, ok := errors.AsType[*sqlite.Error](err)
-	return ok && failure.Code() == code
+	return hasCode(err, sqlite3.SQLITE_CONSTRAINT_UNIQUE) || hasCode(err, sqlite3.SQLITE_CONSTRAINT_PRIMARYKEY) || postgresCode(err) == uniqueViolation
 }

@@ -37,7 +37,7 @@ func (q *Queries) FindMemorySave(ctx context.Context, launchID model.SnapshotID,
 }
 
 const insertMemorySave = `-- name: InsertMemorySave :exec
-INSERT OR IGNORE INTO memory_merges (launch_id, name, no_room) VALUES (?, ?, ?)
+INSERT INTO memory_merges (launch_id, name, no_room) VALUES (?, ?, ?) ON CONFLICT DO NOTHING
 `
 
 func (q *Queries) InsertMemorySave(ctx context.Context, launchID model.SnapshotID, name model.Name, noRoom string) error {

@@ -188,7 +188,7 @@ func (q *Queries) SettingsOf(ctx context.Context, holder string) ([]Setting, err
 
 const trimRetiredSettings = `-- name: TrimRetiredSettings :exec
 DELETE FROM retired_settings WHERE seq IN (
-    SELECT r.seq FROM retired_settings r WHERE r.holder = ? ORDER BY r.seq DESC LIMIT -1 OFFSET ?
+    SELECT r.seq FROM retired_settings r WHERE r.holder = ? ORDER BY r.seq DESC LIMIT 9223372036854775807 OFFSET ?
 )
 `
 

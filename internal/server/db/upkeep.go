@@ -1,36 +1,29 @@
 package db
 
-import (
-	"context"
-	"database/sql"
-)
+import "context"
 
-// CopyTo writes the database, as it is at one moment, to a new file. Writers go on meanwhile.
-func (d *DB) CopyTo(ctx context.Context, path string) error {
-	conn, err := sql.Open("sqlite", d.dsn)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	_, err = conn.ExecContext(ctx, "VACUUM INTO ?", path)
-	return err
-}
+// Ready returns nil if the database answers, and has a schema that this program knows.
+func (d *DB) Ready(ctx context.Context) error { return d.engine.ready(ctx) }
 
-// Check runs SQLite's integrity and foreign key checks, and returns the problems that they find.
-func (d *DB) Check(ctx context.Context) (problems []string, err error) {
-	rows, err := d.readers.QueryContext(ctx, `
-		SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check != 'ok'
-		UNION ALL SELECT 'a row of ' || "table" || ' names a missing row of ' || parent FROM pragma_foreign_key_check`)
+// CopyTo writes the database, as it is at one moment, to a new SQLite file. Writers go on meanwhile.
+func (d *DB) CopyTo(ctx context.Context, path string) error { return d.engine.copyTo(ctx, path) }
+
+// Check returns the problems that it finds in the database's own structures, and the rows that name a missing row.
+func (d *DB) Check(ctx context.Context) (problems []string, err error) { return d.engine.check(ctx) }
+
+// selectTexts runs a query that returns one column of text.
+func selectTexts(ctx context.Context, conn DBTX, query string, args ...any) (texts []string, _ error) {
+	rows, err := conn.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
 	for rows.Next() {
-		var problem string
-		if err := rows.Scan(&problem); err != nil {
+		var text string
+		if err := rows.Scan(&text); err != nil {
 			return nil, err
 		}
-		problems = append(problems, problem)
+		texts = append(texts, text)
 	}
-	return problems, rows.Err()
+	return texts, rows.Err()
 }

@@ -27,5 +27,5 @@ INSERT INTO retired_settings (holder, kind, label, sealed) VALUES (?, ?, ?, ?);
 
 -- name: TrimRetiredSettings :exec
 DELETE FROM retired_settings WHERE seq IN (
-    SELECT r.seq FROM retired_settings r WHERE r.holder = ? ORDER BY r.seq DESC LIMIT -1 OFFSET ?
+    SELECT r.seq FROM retired_settings r WHERE r.holder = ? ORDER BY r.seq DESC LIMIT 9223372036854775807 OFFSET ?
 );
