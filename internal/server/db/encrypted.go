@@ -2,6 +2,7 @@ package db
 
 import (
 	"context"
+	"fmt"
 	"iter"
 
 	"mend/internal/model"
@@ -23,7 +24,8 @@ const (
 // An EncryptedValue is one encrypted value, of any table.
 type EncryptedValue struct {
 	Table EncryptedTable
-	rowID int64
+	// seq is set only for a retired setting.
+	seq int64
 	// Owner is the name of the project or the account whose value it is.
 	Owner model.Name
 	OrgID model.OrgID
@@ -40,18 +42,18 @@ type EncryptedValue struct {
 // selectEncrypted lists every encrypted value.
 // Conversations are large, so they come last, and there is no ORDER BY that would make SQLite hold them all at once.
 const selectEncrypted = `
-	SELECT sealed.source, sealed.row_id, COALESCE(projects.name, accounts.name, ''), COALESCE(orgs.id, ''), COALESCE(orgs.name, ''),
+	SELECT sealed.source, sealed.seq, COALESCE(projects.name, accounts.name, ''), COALESCE(orgs.id, ''), COALESCE(orgs.name, ''),
 	       sealed.id, sealed.kind, sealed.label, sealed.value
 	FROM (
-		SELECT 'settings' AS source, rowid AS row_id, holder AS owner, holder AS id, kind, label, sealed AS value FROM settings
-		UNION ALL SELECT 'retired_settings', rowid, holder, holder, kind, label, sealed FROM retired_settings
-		UNION ALL SELECT 'git_keys', rowid, account_id, account_id, '', '', sealed FROM git_keys
-		UNION ALL SELECT 'git_tokens', rowid, account_id, account_id, '', host, sealed FROM git_tokens
-		UNION ALL SELECT 'handoffs', h.rowid, s.account_id, h.launch_id, '', 'title', h.sealed_title
+		SELECT 'settings' AS source, 0 AS seq, holder AS owner, holder AS id, kind, label, sealed AS value FROM settings
+		UNION ALL SELECT 'retired_settings', seq, holder, holder, kind, label, sealed FROM retired_settings
+		UNION ALL SELECT 'git_keys', 0, account_id, account_id, '', '', sealed FROM git_keys
+		UNION ALL SELECT 'git_tokens', 0, account_id, account_id, '', host, sealed FROM git_tokens
+		UNION ALL SELECT 'handoffs', 0, s.account_id, h.launch_id, '', 'title', h.sealed_title
 			FROM handoffs h JOIN launches l ON l.id = h.launch_id JOIN sessions s ON s.id = l.session_id WHERE h.sealed_title IS NOT NULL
-		UNION ALL SELECT 'handoffs', h.rowid, s.account_id, h.launch_id, '', 'text', h.sealed_text
+		UNION ALL SELECT 'handoffs', 0, s.account_id, h.launch_id, '', 'text', h.sealed_text
 			FROM handoffs h JOIN launches l ON l.id = h.launch_id JOIN sessions s ON s.id = l.session_id WHERE h.sealed_title IS NOT NULL
-		UNION ALL SELECT 'states', t.rowid, s.account_id, t.session_id, '', '', t.sealed FROM states t JOIN sessions s ON s.id = t.session_id
+		UNION ALL SELECT 'states', 0, s.account_id, t.session_id, '', '', t.sealed FROM states t JOIN sessions s ON s.id = t.session_id
 	) sealed
 	LEFT JOIN projects ON projects.id = sealed.owner
 	LEFT JOIN accounts ON accounts.id = sealed.owner
@@ -68,7 +70,7 @@ func (q *Queries) EncryptedValues(ctx context.Context) iter.Seq2[EncryptedValue,
 		defer rows.Close()
 		for rows.Next() {
 			var v EncryptedValue
-			err := rows.Scan(&v.Table, &v.rowID, &v.Owner, &v.OrgID, &v.Org, &v.ID, &v.Kind, &v.Label, &v.Sealed)
+			err := rows.Scan(&v.Table, &v.seq, &v.Owner, &v.OrgID, &v.Org, &v.ID, &v.Kind, &v.Label, &v.Sealed)
 			if !yield(v, err) || err != nil {
 				return
 			}
@@ -81,11 +83,24 @@ func (q *Queries) EncryptedValues(ctx context.Context) iter.Seq2[EncryptedValue,
 
 // EraseEncrypted erases a value that EncryptedValues has yielded in the same transaction.
 func (q *Queries) EraseEncrypted(ctx context.Context, v EncryptedValue) error {
-	statement := "DELETE FROM " + string(v.Table)
-	if v.Table == EncryptedDrafts {
+	statement, key := "DELETE FROM "+string(v.Table), []any{v.ID}
+	switch v.Table {
+	case EncryptedSettings:
+		statement, key = statement+" WHERE holder = ? AND kind = ? AND label = ?", append(key, v.Kind, v.Label)
+	case EncryptedRetiredSettings:
+		statement, key = statement+" WHERE seq = ?", []any{v.seq}
+	case EncryptedGitKeys:
+		statement += " WHERE account_id = ?"
+	case EncryptedGitTokens:
+		statement, key = statement+" WHERE account_id = ? AND host = ?", append(key, v.Label)
+	case EncryptedDrafts:
 		// Keep the row, so that a client that sends the same draft again does not bring it back.
-		statement = "UPDATE handoffs SET sealed_title = NULL, sealed_text = NULL"
+		statement = "UPDATE handoffs SET sealed_title = NULL, sealed_text = NULL WHERE launch_id = ?"
+	case EncryptedStates:
+		statement += " WHERE session_id = ?"
+	default:
+		return fmt.Errorf("the key of the table %s is not known", v.Table)
 	}
-	_, err := q.db.ExecContext(ctx, statement+" WHERE rowid = ?", v.rowID)
+	_, err := q.db.ExecContext(ctx, statement, key...)
 	return err
 }
