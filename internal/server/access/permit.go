@@ -22,8 +22,6 @@ type Gate struct {
 	Now          func() time.Time
 	Peers        *peers.Peers
 	Site         model.Site
-
-	revocations revocations
 }
 
 // A permit records that an Actor has been allowed to start one operation.

@@ -3,62 +3,66 @@ package access
 import (
 	"context"
 	"errors"
-	"sync"
+	"time"
 
 	"mend/internal/server/db"
+	"mend/internal/server/peers"
 )
 
-// revocations wakes the goroutines of WhileValid whenever a credential may have stopped working.
-type revocations struct {
-	mu   sync.Mutex
-	next chan struct{}
-}
+const (
+	// revocations is announced whenever a credential may have stopped working.
+	revocations peers.Topic = "revocations"
+	// recheckDelay is the pause before a credential is checked again, if the database did not answer.
+	recheckDelay = 500 * time.Millisecond
+)
 
-func (r *revocations) wait() <-chan struct{} {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.next == nil {
-		r.next = make(chan struct{})
-	}
-	return r.next
-}
-
-func (r *revocations) announce() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.next != nil {
-		close(r.next)
-		r.next = nil
-	}
-}
-
-// WriteAndRevoke is Write for a change that may revoke credentials. Afterwards it cancels their contexts from WhileValid.
+// WriteAndRevoke is Write for a change that may revoke credentials. Afterwards their contexts from WhileValid end, on every node.
 func (s *Gate) WriteAndRevoke(ctx context.Context, who Actor, change func(*db.Queries) error) error {
-	defer s.revocations.announce()
-	return s.Write(ctx, who, change)
+	defer s.Peers.AnnounceHere(revocations, peers.Anything)
+	return s.Write(ctx, who, s.revoking(ctx, change))
 }
 
 // RevokeAsServer is WriteAndRevoke for a change that checks a token itself.
 func (s *Gate) RevokeAsServer(ctx context.Context, change func(*db.Queries) error) error {
-	defer s.revocations.announce()
-	return s.WriteAsServer(ctx, change)
+	defer s.Peers.AnnounceHere(revocations, peers.Anything)
+	return s.WriteAsServer(ctx, s.revoking(ctx, change))
+}
+
+// revoking adds to a change the announcement to the other nodes.
+func (s *Gate) revoking(ctx context.Context, change func(*db.Queries) error) func(*db.Queries) error {
+	return func(q *db.Queries) error {
+		if err := change(q); err != nil {
+			return err
+		}
+		return s.Peers.AnnounceOnCommit(ctx, q, revocations, peers.Anything)
+	}
 }
 
 // WhileValid returns a context that also ends, with the reason as its cause, when the credential is revoked.
 func (s *Gate) WhileValid(ctx context.Context, credential Credential) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	go func(revoked <-chan struct{}) {
+	doubts := make(chan struct{}, 1)
+	doubt := func() {
+		select {
+		case doubts <- struct{}{}:
+		default:
+		}
+	}
+	stop := s.Peers.Listen(revocations, func(string) { doubt() })
+	go func() {
+		defer stop()
 		for {
 			select {
-			case <-revoked:
-				revoked = s.revocations.wait()
-				if _, err := s.Identify(ctx, credential); errors.Is(err, ErrSignedOut) {
-					cancel(err)
-				}
+			case <-doubts:
 			case <-ctx.Done():
 				return
 			}
+			if _, err := s.Identify(ctx, credential); errors.Is(err, ErrSignedOut) {
+				cancel(err)
+			} else if err != nil {
+				time.AfterFunc(recheckDelay, doubt)
+			}
 		}
-	}(s.revocations.wait())
+	}()
 	return ctx, func() { cancel(nil) }
 }

@@ -8,7 +8,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -34,8 +33,6 @@ type Items struct {
 	Gate     *access.Gate
 	Handoffs *handoff.Handoffs
 	Sources  *source.Sources
-
-	naming sync.Mutex
 }
 
 // An item is a source with the row that says where it comes from.

@@ -11,6 +11,7 @@ import (
 	"mend/internal/server/access"
 	"mend/internal/server/db"
 	"mend/internal/server/fetch/webpage"
+	"mend/internal/server/peers"
 	"mend/internal/server/source"
 	"mend/internal/wire"
 )
@@ -49,8 +50,12 @@ func (s *Items) itemFor(ctx context.Context, who access.Actor, req wire.PackAddi
 		wanted.stem, wanted.title, wanted.file, wanted.content = string(page.Title), page.Title, model.Path(page.Name), page.Content
 		wanted.row.FetchedAt = new(s.Now())
 	}
-	s.naming.Lock()
-	defer s.naming.Unlock()
+	// The lock keeps two additions from choosing one free name, or from both making the same item.
+	ctx, release, err := s.Gate.Peers.Lock(peers.Name("item names of " + who.OrgID)).Acquire(ctx)
+	if err != nil {
+		return item{}, err
+	}
+	defer release()
 	it, taken, err := s.sameItem(ctx, who, req, wanted)
 	if err != nil || it.ID != "" {
 		return it, err

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// marks are this node's own. Leases are kept here only on one machine, because in a cluster any node may end one.
+// marks are this node's own. Leases are kept here only on one machine, because in a cluster they outlast their node.
 type marks struct {
 	mu     sync.Mutex
 	counts map[Name]int
@@ -26,8 +26,8 @@ func (p *Peers) Mark(name Name) (unmark func()) {
 	})
 }
 
-// Lease marks name for a time, whatever becomes of this node. It replaces the name's earlier lease, and a length of zero ends it.
-// A restart of one machine ends all leases.
+// Lease marks name for a time, whatever becomes of this node. It replaces the name's earlier lease. A restart of one
+// machine ends all leases.
 func (p *Peers) Lease(ctx context.Context, name Name, length time.Duration) error {
 	if p.Shared() {
 		return p.others.lease(ctx, name, length)

@@ -80,9 +80,6 @@ func (s *postgres) republish(ctx context.Context) {
 }
 
 func (s *postgres) lease(ctx context.Context, name Name, length time.Duration) error {
-	if length == 0 {
-		return s.exec(ctx, "DELETE FROM marks WHERE name = $1 AND node = 0", name)
-	}
 	return s.exec(ctx, putLease, name, length.Seconds())
 }
 

@@ -38,9 +38,6 @@ type Runner struct {
 	Refreshes map[model.Kind]Refresh
 
 	Gate *access.Gate
-
-	// running is held by RunDue, so that no turn is taken twice.
-	running sync.Mutex
 }
 
 // Start calls RunDue again and again. stop ends that, and waits until it has ended.
@@ -66,10 +63,17 @@ func (r *Runner) Start(ctx context.Context) (stop func()) {
 }
 
 // RunDue gives one turn to each schedule that is due, however many it missed, the longest overdue first. A schedule stays due
-// until its turn has ended, so a turn that a restart cuts off is taken again.
+// until its turn has ended, so a turn that is cut off with its node is taken again.
 func (r *Runner) RunDue(ctx context.Context) error {
-	r.running.Lock()
-	defer r.running.Unlock()
+	if due, err := r.DB.DueSchedules(ctx, r.Now()); err != nil || len(due) == 0 {
+		return err
+	}
+	// What is due is read again under the lock, so that no two nodes take the same turn.
+	ctx, release, err := r.Gate.Peers.Lock("schedules").Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
 	due, err := r.DB.DueSchedules(ctx, r.Now())
 	if err != nil {
 		return err

@@ -15,7 +15,7 @@ import (
 func (s *Launches) RenewLaunch(ctx context.Context, who access.Actor, req wire.SnapshotRef) (wire.None, error) {
 	row, err := access.FindOwnLaunch(ctx, s.DB, who, req.Snapshot)
 	if err == nil && row.Launch.EndedAt == nil {
-		s.Running.renew(row.Launch.ID)
+		err = s.Running.renew(ctx, row.Launch.ID)
 	}
 	return wire.None{}, err
 }

@@ -57,7 +57,7 @@ func (s *Launches) OpenLaunch(ctx context.Context, who access.Actor, req wire.La
 		s.Running.attach(ctx, planned.Snapshot)
 	}
 	if err == nil && req.Attached {
-		s.Running.renew(planned.Snapshot)
+		err = s.Running.renew(ctx, planned.Snapshot)
 	}
 	return planned, err
 }
@@ -194,11 +194,8 @@ func (s *Launches) EndLaunch(ctx context.Context, who access.Actor, req wire.End
 		}
 		return q.EndLaunch(ctx, &req.ExitCode, &at, row.Launch.ID)
 	})
-	if err == nil {
-		s.Running.release(ended)
-	}
 	// For a launch that is attached, this happens when its stream closes.
-	if err == nil && ended != "" && !s.Running.has(ended) {
+	if err == nil && ended != "" && !s.Running.attachedHere(ended) {
 		s.Mounter.Ended(ended)
 	}
 	return wire.None{}, err

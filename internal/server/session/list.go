@@ -56,7 +56,7 @@ func (s *Sessions) ListSessions(ctx context.Context, who access.Actor, req wire.
 	if err != nil {
 		return nil, err
 	}
-	return db.Convert(rows, func(row db.ListSessionsRow) (model.Session, error) { return s.describeSession(who, row), nil })
+	return s.describeSessions(ctx, who, rows)
 }
 
 // chosenAccounts returns whose sessions a filter asks for, or nil for everyone's. People who were removed can be asked for too.
@@ -98,8 +98,10 @@ func (s *Sessions) TitleSession(ctx context.Context, who access.Actor, req wire.
 	if err != nil {
 		return model.Session{}, err
 	}
-	row, err = s.Gate.FindSession(ctx, who, row.Session.ID)
-	return s.describeSession(who, row), err
+	if row, err = s.Gate.FindSession(ctx, who, row.Session.ID); err != nil {
+		return model.Session{}, err
+	}
+	return s.describeSession(ctx, who, row)
 }
 
 func (s *Sessions) giveTitle(ctx context.Context, q *db.Queries, session db.Session, given model.Line) error {

@@ -20,7 +20,11 @@ import (
 // already counts as running, so of two that start at once, one is refused.
 func (s *Launches) requireIdle(ctx context.Context, q *db.Queries, who access.Actor, id model.SessionID) error {
 	row, err := access.FindOwnSession(ctx, q, who, id)
-	if err == nil && s.Sessions.describeSession(who, row).State == model.SessionRunning {
+	if err != nil {
+		return err
+	}
+	session, err := s.Sessions.describeSession(ctx, who, row)
+	if err == nil && session.State == model.SessionRunning {
 		return model.Conflict.Errorf("session %s is still running", id).WithHint("end its command first")
 	}
 	return err

@@ -5,56 +5,56 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"mend/internal/model"
 	"mend/internal/server/peers"
 )
 
-// Running knows which launches have a supervisor connected, or a lease. It is kept only in memory: after a restart, launches
-// that still run attach or renew again, and the rest count as lost.
+// Running knows which launches have a supervisor connected to any node, or a lease. When a node stops, the launches that still
+// run attach again, and the rest count as lost.
 type Running struct {
 	Peers *peers.Peers
-	// Gone, if set, is told of each launch that loses its supervisor.
-	Gone    func(model.SnapshotID)
-	mu      sync.Mutex
-	streams map[model.SnapshotID]context.Context
-	// leases say until when each launch without a supervisor counts as running.
-	leases map[model.SnapshotID]time.Time
+	// Gone, if set, is told of each launch that loses its supervisor on this node.
+	Gone func(model.SnapshotID)
+
+	mu          sync.Mutex // guards supervisors
+	supervisors map[model.SnapshotID]supervisor
 }
 
-func (s *Running) renew(launch model.SnapshotID) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.leases == nil {
-		s.leases = map[model.SnapshotID]time.Time{}
-	}
-	now := time.Now()
-	maps.DeleteFunc(s.leases, func(_ model.SnapshotID, until time.Time) bool { return until.Before(now) })
-	s.leases[launch] = now.Add(model.AttachedLease)
+// A supervisor is connected to this node until its stream ends.
+type supervisor struct {
+	stream context.Context
+	unmark func()
 }
 
-func (s *Running) release(launch model.SnapshotID) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.leases, launch)
+func runningMark(launch model.SnapshotID) peers.Name { return peers.Name("launch " + launch) }
+
+// renew makes a launch that has no supervisor count as running for a while.
+func (s *Running) renew(ctx context.Context, launch model.SnapshotID) error {
+	return s.Peers.Lease(ctx, runningMark(launch), model.AttachedLease)
 }
 
 func (s *Running) attach(stream context.Context, launch model.SnapshotID) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.streams == nil {
-		s.streams = map[model.SnapshotID]context.Context{}
-	}
-	if s.streams[launch] == stream {
+	if s.supervisorOf(launch).stream == stream {
 		return
 	}
-	s.streams[launch] = stream
+	added := supervisor{stream, s.Peers.Mark(runningMark(launch))}
+	s.mu.Lock()
+	if s.supervisors == nil {
+		s.supervisors = map[model.SnapshotID]supervisor{}
+	}
+	replaced := s.supervisors[launch]
+	s.supervisors[launch] = added
+	s.mu.Unlock()
+	if replaced.stream != nil {
+		replaced.unmark()
+	}
 	context.AfterFunc(stream, func() {
+		added.unmark()
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if s.streams[launch] == stream {
-			delete(s.streams, launch)
+		if s.supervisors[launch].stream == stream {
+			delete(s.supervisors, launch)
 			if s.Gone != nil {
 				s.Gone(launch)
 			}
@@ -62,15 +62,39 @@ func (s *Running) attach(stream context.Context, launch model.SnapshotID) {
 	})
 }
 
-// All returns the launches that have a supervisor. One that has lost its supervisor stays among them until Gone has been told.
+func (s *Running) supervisorOf(launch model.SnapshotID) supervisor {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.supervisors[launch]
+}
+
+// All returns the launches that have a supervisor on this node. One that has lost its supervisor stays among them until Gone has
+// been told.
 func (s *Running) All() []model.SnapshotID {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Collect(maps.Keys(s.streams))
+	return slices.Collect(maps.Keys(s.supervisors))
 }
 
-func (s *Running) has(launch model.SnapshotID) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.streams[launch] != nil && s.streams[launch].Err() == nil || time.Now().Before(s.leases[launch])
+func (s *Running) attachedHere(launch model.SnapshotID) bool {
+	stream := s.supervisorOf(launch).stream
+	return stream != nil && stream.Err() == nil
+}
+
+// among returns those of launches that count as running.
+func (s *Running) among(ctx context.Context, launches []model.SnapshotID) (map[model.SnapshotID]bool, error) {
+	names := make([]peers.Name, len(launches))
+	for i, launch := range launches {
+		names[i] = runningMark(launch)
+		// A stream's mark goes in the background, which may not have happened yet.
+		if here := s.supervisorOf(launch); here.stream != nil && here.stream.Err() != nil {
+			here.unmark()
+		}
+	}
+	marked, err := s.Peers.Marked(ctx, names...)
+	running := map[model.SnapshotID]bool{}
+	for i, launch := range launches {
+		running[launch] = marked[names[i]]
+	}
+	return running, err
 }

@@ -28,7 +28,29 @@ type Sessions struct {
 	Snapshots *Snapshots
 }
 
-func (s *Sessions) describeSession(who access.Actor, row db.ListSessionsRow) model.Session {
+func (s *Sessions) describeSession(ctx context.Context, who access.Actor, row db.ListSessionsRow) (model.Session, error) {
+	described, err := s.describeSessions(ctx, who, []db.ListSessionsRow{row})
+	if err != nil {
+		return model.Session{}, err
+	}
+	return described[0], nil
+}
+
+func (s *Sessions) describeSessions(ctx context.Context, who access.Actor, rows []db.ListSessionsRow) ([]model.Session, error) {
+	var unended []model.SnapshotID
+	for _, row := range rows {
+		if row.ExitCode == nil {
+			unended = append(unended, row.Latest)
+		}
+	}
+	running, err := s.Running.among(ctx, unended)
+	if err != nil {
+		return nil, err
+	}
+	return db.Convert(rows, func(row db.ListSessionsRow) (model.Session, error) { return sessionOf(who, row, running), nil })
+}
+
+func sessionOf(who access.Actor, row db.ListSessionsRow, running map[model.SnapshotID]bool) model.Session {
 	out := model.Session{
 		ID: row.Session.ID, Project: row.Project, Account: row.Account, State: model.SessionLost, Title: model.Line(row.Session.Title),
 		CreatedAt: row.Session.CreatedAt, ExitCode: row.ExitCode, Removed: row.Session.Removed, Mine: row.Session.AccountID == who.ID,
@@ -41,7 +63,7 @@ func (s *Sessions) describeSession(who access.Actor, row db.ListSessionsRow) mod
 		return out
 	case row.ExitCode != nil:
 		out.State = model.SessionEnded
-	case s.Running.has(row.Latest):
+	case running[row.Latest]:
 		out.State = model.SessionRunning
 	}
 	if out.Program = path.Base(command[0]); row.Session.AccountID == who.ID {
@@ -56,7 +78,10 @@ func (s *Sessions) ShowSession(ctx context.Context, who access.Actor, req wire.S
 	if err != nil {
 		return model.Session{}, err
 	}
-	out := s.describeSession(who, row)
+	out, err := s.describeSession(ctx, who, row)
+	if err != nil {
+		return out, err
+	}
 	if out.Repos, err = s.addedRepos(ctx, row.Session.ID); err != nil {
 		return out, err
 	}
@@ -75,8 +100,10 @@ func (s *Sessions) RemoveSession(ctx context.Context, who access.Actor, req wire
 	if err != nil {
 		return model.Session{}, err
 	}
-	out := s.describeSession(who, row)
+	out, err := s.describeSession(ctx, who, row)
 	switch {
+	case err != nil:
+		return out, err
 	case row.Session.AccountID != who.ID:
 		return model.Session{}, model.Forbidden.Errorf("only %s can remove their session", who.SomeoneElse(row.Account))
 	case out.State == model.SessionRunning:

@@ -57,11 +57,15 @@ func Count(ctx context.Context, q *db.Queries, launches ...model.SnapshotID) err
 // CountBacklog counts the launches that are older than the counts. It must finish before the server takes requests.
 func (s *Reports) CountBacklog(ctx context.Context) error {
 	for {
-		launches, err := s.DB.UncountedLaunches(ctx, launchesPerBatch)
-		if err != nil || len(launches) == 0 {
+		if waiting, err := s.DB.UncountedLaunches(ctx, 1); err != nil || len(waiting) == 0 {
 			return err
 		}
-		err = s.Gate.WriteAsServer(ctx, func(q *db.Queries) error {
+		err := s.Gate.WriteAsServer(ctx, func(q *db.Queries) error {
+			// The batch is read in the transaction, so that nodes which start together count no launch twice.
+			launches, err := q.UncountedLaunches(ctx, launchesPerBatch)
+			if err != nil || len(launches) == 0 {
+				return err
+			}
 			return errors.Join(Count(ctx, q, launches...), q.DeleteUncountedLaunches(ctx, launches[len(launches)-1]))
 		})
 		if err != nil {
