@@ -7,6 +7,7 @@ import (
 	"mend/internal/model"
 	"mend/internal/server/backend"
 	"mend/internal/server/db"
+	"mend/internal/server/purge"
 	"mend/internal/server/source"
 	"mend/internal/wire"
 )
@@ -21,7 +22,8 @@ func (s *Service) SearchIndex() *search.Index { return s.catalog.Index }
 
 // HoldAsBackup takes the lock that a backup holds while it runs.
 func (s *Service) HoldAsBackup(ctx context.Context) (release func(), err error) {
-	return func() { s.upkeep.Dropping.Release(1) }, s.upkeep.Dropping.Acquire(ctx, 1)
+	_, release, err = purge.Dropping(s.gate.Peers).Acquire(ctx)
+	return release, err
 }
 
 // CommitAndRecord commits a file, and runs record in the database transaction that records the commit.

@@ -8,12 +8,13 @@ import (
 // EraseScoped deletes the repositories that were marked as erased when a person or a project was removed. If a backup, check or
 // purge is running, it queues the deletion for the background instead of waiting.
 func (s *Purges) EraseScoped(ctx context.Context) {
-	if !s.Dropping.TryAcquire(1) {
+	ctx, release, err := Dropping(s.Gate.Peers).TryAcquire(context.WithoutCancel(ctx))
+	if err != nil {
 		s.EraseSoon()
 		return
 	}
-	defer s.Dropping.Release(1)
-	s.EraseMarked(context.WithoutCancel(ctx))
+	defer release()
+	s.EraseMarked(ctx)
 }
 
 // EraseMarked deletes the repositories of removed people and projects. A failure is logged, and the next start or garbage

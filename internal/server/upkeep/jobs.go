@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"mend/gitstore"
+	"mend/internal/server/purge"
 )
 
 const (
@@ -70,8 +71,8 @@ func (s *Upkeep) Start(ctx context.Context, queues Queues) (stop func()) {
 	var workers sync.WaitGroup
 	workers.Go(func() {
 		drain(ctx, queues.erasures, func(struct{}) {
-			if s.Dropping.Acquire(ctx, 1) == nil {
-				defer s.Dropping.Release(1)
+			if ctx, release, err := purge.Dropping(s.Gate.Peers).Acquire(ctx); err == nil {
+				defer release()
 				s.Purges.EraseMarked(ctx)
 			}
 		})
