@@ -1,9 +1,11 @@
 #!/bin/sh
 # Walks through Mend's main job in a scratch directory, which it then deletes. Run it with make demo.
+# After the program's path, arguments like MEND_SERVER=... name a server that runs already, as make cluster does.
 set -eu
 
 if [ -z "${MEND_DEMO_DIR:-}" ]; then
 	program=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
+	shift
 	scratch=$(mktemp -d "${TMPDIR:-/tmp}/mend-demo.XXXXXX")
 	trap 'chmod -R u+w "$scratch"; rm -rf "$scratch"' EXIT
 	trap 'exit 130' INT TERM
@@ -11,7 +13,7 @@ if [ -z "${MEND_DEMO_DIR:-}" ]; then
 	ln -s "$program" "$scratch/bin/mend"
 	# With none of your environment, the demo cannot find your settings, keys or agent.
 	env -i MEND_DEMO_DIR="$scratch" HOME="$scratch/home" PATH="$scratch/bin:$PATH" TMPDIR="${TMPDIR:-/tmp}" \
-		TERM="${TERM:-dumb}" USER=demo GIT_CONFIG_NOSYSTEM=1 GIT_PAGER=cat sh "$0"
+		TERM="${TERM:-dumb}" USER=demo GIT_CONFIG_NOSYSTEM=1 GIT_PAGER=cat "$@" sh "$0"
 	exit
 fi
 
@@ -69,19 +71,21 @@ mkdir spec
 printf '# Refunds\n\nAn order can be refunded within 14 days.\n' >spec/refunds.md
 printf '# Shipping\n\nOrders ship on weekdays.\n' >spec/shipping.md
 
-say 'Start a server on free ports. Its first start makes you the owner, and signs you in.'
-printf '\n$ mend serve --ssh 127.0.0.1:0 --http 127.0.0.1:0 --org acme &\n'
-mend serve --ssh 127.0.0.1:0 --http 127.0.0.1:0 --org acme 2>server.log &
-server=$!
-trap 'kill "$server" 2>/dev/null && wait "$server"' EXIT
-trap 'exit 130' INT TERM
-until grep -qs '"msg":"listening"' server.log; do
-	if ! kill -0 "$server" 2>/dev/null; then
-		cat server.log >&2
-		exit 1
-	fi
-	sleep 0.1
-done
+if [ -z "${MEND_SERVER:-}" ]; then
+	say 'Start a server on free ports. Its first start makes you the owner, and signs you in.'
+	printf '\n$ mend serve --ssh 127.0.0.1:0 --http 127.0.0.1:0 --org acme &\n'
+	mend serve --ssh 127.0.0.1:0 --http 127.0.0.1:0 --org acme 2>server.log &
+	server=$!
+	trap 'kill "$server" 2>/dev/null && wait "$server"' EXIT
+	trap 'exit 130' INT TERM
+	until grep -qs '"msg":"listening"' server.log; do
+		if ! kill -0 "$server" 2>/dev/null; then
+			cat server.log >&2
+			exit 1
+		fi
+		sleep 0.1
+	done
+fi
 run mend whoami
 
 say 'Keep a directory in a folder. A second push sends only what changed.'
@@ -98,8 +102,10 @@ say 'Start an agent. This one is a shell script; claude or codex would go in its
 run mend session run api -- agent
 run mend session list
 
-say 'On the server, the folder is a plain Git repository.'
-run git -C data/store/acme/folders/fixtures.git log --stat
+if [ -d data ]; then
+	say 'On the server, the folder is a plain Git repository.'
+	run git -C data/store/acme/folders/fixtures.git log --stat
+fi
 
 say 'Share a specification. Another stand-in for an agent reads it, and commits in your checkout.'
 run mend folder push spec ./spec --create
@@ -118,4 +124,4 @@ run mend why refunds.py:1
 # shellcheck disable=SC2046
 run $(mend why refunds.py:1 | tail -n 1)
 
-say 'That is all. The scratch directory goes now; make install gives you the real thing.'
+[ -n "${MEND_SERVER:-}" ] || say 'That is all. The scratch directory goes now; make install gives you the real thing.'

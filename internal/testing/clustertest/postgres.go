@@ -1,6 +1,7 @@
 package clustertest
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -133,11 +134,7 @@ func Query(t testing.TB, databaseURL, statements string) [][]string {
 
 func query(databaseURL, statements string) ([][]string, error) {
 	ctx := context.Background() // a test's own has ended by the time of its cleanup
-	config, err := pgconn.ParseConfig(databaseURL)
-	if err != nil {
-		return nil, err
-	}
-	conn, err := pgconn.ConnectConfig(ctx, config)
+	conn, err := pgconn.Connect(ctx, databaseURL)
 	if err != nil {
 		return nil, err
 	}
@@ -155,6 +152,29 @@ func query(databaseURL, statements string) ([][]string, error) {
 		rows = append(rows, row)
 	}
 	return rows, nil
+}
+
+// dumpTables returns the rows of each table, with every value's bytes as they were stored.
+func dumpTables(databaseURL string) (map[string][]byte, error) {
+	tables, err := query(databaseURL, "SELECT quote_ident(tablename) FROM pg_tables WHERE schemaname = 'public'")
+	if err != nil {
+		return nil, err
+	}
+	ctx := context.Background()
+	conn, err := pgconn.Connect(ctx, databaseURL)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close(ctx)
+	dump := map[string][]byte{}
+	for _, table := range tables {
+		var rows bytes.Buffer
+		if _, err := conn.CopyTo(ctx, &rows, "COPY "+table[0]+" TO STDOUT (FORMAT binary)"); err != nil {
+			return nil, err
+		}
+		dump[table[0]] = rows.Bytes()
+	}
+	return dump, nil
 }
 
 // NewDatabase returns the URL of an empty database, which is dropped when the test ends.

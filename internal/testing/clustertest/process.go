@@ -88,6 +88,10 @@ func startProcess(cmd *exec.Cmd, logFile string, abort syscall.Signal, ready fun
 	}
 	defer log.Close()
 	cmd.Stdout, cmd.Stderr = log, log
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{}
+	}
+	cmd.SysProcAttr.Setpgid = true // so that Ctrl+C leaves the order of stopping to this process
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}

@@ -22,27 +22,42 @@ func cmdHolds(ts *testscript.TestScript, neg bool, args []string) {
 	if len(args) < 2 {
 		ts.Fatalf("usage: holds TEXT PATH...")
 	}
+	s, text := scriptOf(ts), []byte(args[0])
 	for _, root := range args[1:] {
-		var found []string
-		ts.Check(filepath.WalkDir(ts.MkAbs(root), func(path string, entry fs.DirEntry, err error) error {
-			var content []byte
-			switch {
-			case err != nil:
-			case entry.IsDir() && strings.HasSuffix(path, ".git"):
-				err = ts.Exec("git", "--git-dir", path, "cat-file", "--batch-all-objects", "--batch")
-				content = []byte(ts.ReadFile("stdout"))
-			case entry.Type().IsRegular():
-				content, err = os.ReadFile(path)
+		found := filesHolding(ts, ts.MkAbs(root), text)
+		if s.storage != nil && ts.MkAbs(root) == dataDir(ts) {
+			if second := secondNode(dataDir(ts)); s.dataDirs[second] {
+				found = append(found, filesHolding(ts, second, text)...)
 			}
-			if holds(content, []byte(args[0])) {
-				found = append(found, path)
+			for place, content := range s.storage.Content(s.t) {
+				if holds(content, text) {
+					found = append(found, place)
+				}
 			}
-			return err
-		}))
+		}
 		if neg == (len(found) > 0) {
-			ts.Fatalf("under %s, %q is in %v", root, args[0], found)
+			ts.Fatalf("under %s, %q is in %v", root, text, found)
 		}
 	}
+}
+
+func filesHolding(ts *testscript.TestScript, root string, text []byte) (found []string) {
+	ts.Check(filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		var content []byte
+		switch {
+		case err != nil:
+		case entry.IsDir() && strings.HasSuffix(path, ".git"):
+			err = ts.Exec("git", "--git-dir", path, "cat-file", "--batch-all-objects", "--batch")
+			content = []byte(ts.ReadFile("stdout"))
+		case entry.Type().IsRegular():
+			content, err = os.ReadFile(path)
+		}
+		if holds(content, text) {
+			found = append(found, path)
+		}
+		return err
+	}))
+	return found
 }
 
 // holds reports whether content has text in it: plainly, in base64, or in a gzip stream that starts anywhere.

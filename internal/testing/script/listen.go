@@ -3,44 +3,29 @@ package script
 import (
 	"fmt"
 	"log"
-	"math/rand/v2"
 	"net"
 	"os"
-	"strconv"
-	"sync/atomic"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"mend/internal/testing/testenv"
 )
 
-// Scripts take ports from below the range that the kernel hands out. A port from that range could go to
-// any connection on the machine while its server restarts.
-const firstPort, portCount = 10000, 20000
-
-// portsTaken keeps one process from using a port twice, and portOffset keeps two processes apart.
-var (
-	portsTaken atomic.Int64
-	portOffset = rand.Int64N(portCount)
-)
-
-func freePort(ts *testscript.TestScript) string {
-	for range portCount {
-		port := strconv.FormatInt(firstPort+(portOffset+portsTaken.Add(1))%portCount, 10)
-		if canListen(port) {
-			return port
-		}
-	}
-	ts.Fatalf("no port is free")
-	return ""
+func freeAddr(ts *testscript.TestScript) string {
+	addr, err := testenv.FreeAddr()
+	ts.Check(err)
+	return addr
 }
 
-func canListen(port string) bool {
-	listener, err := net.Listen("tcp", "127.0.0.1:"+port)
-	return err == nil && listener.Close() == nil
+func portOf(ts *testscript.TestScript, addr string) string {
+	_, port, err := net.SplitHostPort(addr)
+	ts.Check(err)
+	return port
 }
 
 func cmdFreePort(ts *testscript.TestScript, variables []string) {
 	for _, variable := range variables {
-		ts.Setenv(variable, freePort(ts))
+		ts.Setenv(variable, portOf(ts, freeAddr(ts)))
 	}
 }
 

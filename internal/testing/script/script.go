@@ -9,6 +9,8 @@
 //	                              $SSH_ADDR, $SSH_PORT, $HTTP_ADDR, $HOST_KEY and $SERVER_PID, and logs to
 //	                              $WORK/server.log. A later serve listens on the same ports.
 //	                              It runs $SERVER_PROGRAM in place of mend, if that is set.
+//	                              After -one-node, a cluster has one node and no balancer.
+//	lose-data                     delete all that the stopped server has stored
 //	stop-server [-kill]           stop it, gracefully or with SIGKILL
 //	cut-proxy STEP                relay $PROXY_ADDR to $SSH_ADDR, and cut the nth connection after n*STEP bytes
 //	git-http [TOKEN]              serve the repositories in $WORK at $UPSTREAM; with a token, privately over TLS
@@ -37,6 +39,10 @@
 //	mkfiles [-random] DIR N SIZE  write N such files, named from 00000
 //
 // The conditions [root] and [bwrap] say whether the tests run as root, and whether bubblewrap works here.
+//
+// With MEND_TEST_BACKEND=cluster, the condition [cluster] holds, and each script has a database and a bucket. Then serve
+// starts two nodes, whose caches are $MEND_DATA and $MEND_DATA-node2, and each connection goes to the other node than the
+// last. $SERVER_PID is the first node's. A holds in $MEND_DATA searches both nodes, the database and the bucket.
 package script
 
 import (
@@ -49,6 +55,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"mend/internal/testing/clustertest"
 )
 
 // Params runs the scripts in dir. Each gets vars, as NAME=VALUE, in its environment. The program mend
@@ -62,6 +70,7 @@ func Params(dir string, vars ...string) testscript.Params {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"serve":        Positive(0, cmdServe),
 			"stop-server":  Positive(0, cmdStopServer),
+			"lose-data":    Positive(0, cmdLoseData),
 			"cut-proxy":    Positive(1, cmdCutProxy),
 			"git-http":     Positive(0, cmdGitHTTP),
 			"registry":     Positive(1, cmdRegistry),
@@ -103,6 +112,8 @@ type script struct {
 	t      testing.TB
 	env    []string
 	server *scriptServer
+	// storage is nil unless the script runs on a cluster.
+	storage *clustertest.Storage
 	// dataDirs are those of every server that the script has started.
 	dataDirs map[string]bool
 }
@@ -120,6 +131,9 @@ func setUpScript(env *testscript.Env, vars []string) error {
 		"GIT_COMMITTER_NAME=ada", "GIT_COMMITTER_EMAIL=ada@example.com")
 	env.Vars = append(env.Vars, vars...)
 	s := &script{t: env.T().(testing.TB), env: env.Vars, dataDirs: map[string]bool{}}
+	if clustertest.Selected() {
+		s.useNewStorage(env.Setenv)
+	}
 	env.Values[scriptKey{}] = s
 	env.Defer(s.finish)
 	return os.MkdirAll(home, 0o700)
@@ -130,8 +144,8 @@ func (s *script) finish() {
 		if err := s.server.stop(); err != nil {
 			s.t.Error(err)
 		}
-		if s.t.Failed() {
-			s.t.Logf("the server's log:\n%s", s.server.log())
+		if s.t.Failed() && len(s.server.processes) > 0 {
+			s.t.Logf("the server's log:\n%s", s.server.processes[0].log())
 		}
 	}
 	for data := range s.dataDirs {
@@ -152,6 +166,8 @@ var tryBwrap = sync.OnceValue(func() error {
 
 func scriptCondition(name string) (bool, error) {
 	switch name {
+	case "cluster":
+		return clustertest.Selected(), nil
 	case "root":
 		return os.Geteuid() == 0, nil
 	case "bwrap":

@@ -6,6 +6,7 @@ import (
 	"crypto/ed25519"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -23,9 +24,16 @@ import (
 	"mend/internal/testing/testenv"
 )
 
-// A scriptServer is one run of mend serve.
+// A scriptServer is what one serve command started: a process, or the nodes of a cluster with their balancers.
 type scriptServer struct {
+	processes []*serverProcess
+	balancers []net.Listener
+}
+
+// A serverProcess is one run of mend serve.
+type serverProcess struct {
 	process *os.Process
+	ready   readyLine
 	logFile string
 	// logStart is where this run's lines begin.
 	logStart int64
@@ -34,11 +42,27 @@ type scriptServer struct {
 	exitErr error
 }
 
+type addresses struct {
+	SSH  string `json:"ssh"`
+	HTTP string `json:"http"`
+}
+
 type readyLine struct {
+	addresses
 	Msg     string `json:"msg"`
-	SSH     string `json:"ssh"`
-	HTTP    string `json:"http"`
 	HostKey string `json:"host_key"`
+}
+
+func dataDir(ts *testscript.TestScript) string { return ts.MkAbs(ts.Getenv("MEND_DATA")) }
+
+// withDefaults adds each flag, with its value, that is not there yet.
+func withDefaults(flags []string, defaults ...[]string) []string {
+	for _, flag := range defaults {
+		if !slices.Contains(flags, flag[0]) {
+			flags = append(flags, flag...)
+		}
+	}
+	return flags
 }
 
 func cmdServe(ts *testscript.TestScript, flags []string) {
@@ -46,44 +70,47 @@ func cmdServe(ts *testscript.TestScript, flags []string) {
 	if s.server != nil {
 		ts.Fatalf("a server is running already")
 	}
+	s.server = &scriptServer{}
 	flags, plain := cutFlag(flags, "-plain")
-	defaults := [][]string{
-		{"--ssh", cmp.Or(ts.Getenv("SSH_ADDR"), "127.0.0.1:"+freePort(ts))},
-		{"--http", cmp.Or(ts.Getenv("HTTP_ADDR"), "127.0.0.1:"+freePort(ts))},
-	}
+	flags, oneNode := cutFlag(flags, "-one-node")
 	if !plain {
-		defaults = append(defaults, []string{"--org", "acme"}, []string{"--owner", "ada"})
+		flags = withDefaults(flags, []string{"--org", "acme"}, []string{"--owner", "ada"})
 	}
-	for _, flag := range defaults {
-		if !slices.Contains(flags, flag[0]) {
-			flags = append(flags, flag...)
-		}
+	data := dataDir(ts)
+	public := addresses{SSH: cmp.Or(ts.Getenv("SSH_ADDR"), freeAddr(ts)), HTTP: cmp.Or(ts.Getenv("HTTP_ADDR"), freeAddr(ts))}
+	if ts.Getenv("MEND_DATABASE_URL") == "" || oneNode {
+		public = s.startProcess(ts, data, withDefaults(flags, []string{"--ssh", public.SSH}, []string{"--http", public.HTTP})).ready.addresses
+	} else {
+		s.startCluster(ts, public, flags, data, secondNode(data))
 	}
-	s.dataDirs[ts.MkAbs(ts.Getenv("MEND_DATA"))] = true
-	s.server = startServer(ts, flags)
+	first := s.server.processes[0]
+	ts.Setenv("SSH_ADDR", public.SSH)
+	ts.Setenv("SSH_PORT", portOf(ts, public.SSH))
+	ts.Setenv("HTTP_ADDR", public.HTTP)
+	ts.Setenv("HOST_KEY", first.ready.HostKey)
+	ts.Setenv("SERVER_PID", strconv.Itoa(first.process.Pid))
+}
 
-	var ready readyLine
+// startProcess adds a process to the script's server, and waits until it listens.
+func (s *script) startProcess(ts *testscript.TestScript, data string, flags []string) *serverProcess {
+	s.dataDirs[data] = true
+	p := runServe(ts, flags)
+	s.server.processes = append(s.server.processes, p)
 	found := testenv.Eventually(func() bool {
-		for line := range bytes.Lines(s.server.log()) {
-			if json.Unmarshal(line, &ready) == nil && ready.Msg == "listening" {
+		for line := range bytes.Lines(p.log()) {
+			if json.Unmarshal(line, &p.ready) == nil && p.ready.Msg == "listening" {
 				return true
 			}
 		}
-		return s.server.hasExited()
+		return p.hasExited()
 	})
-	if !found || ready.Msg != "listening" {
-		ts.Fatalf("the server did not start:\n%s", s.server.log())
+	if !found || p.ready.Msg != "listening" {
+		ts.Fatalf("the server did not start:\n%s", p.log())
 	}
-	_, port, err := net.SplitHostPort(ready.SSH)
-	ts.Check(err)
-	ts.Setenv("SSH_ADDR", ready.SSH)
-	ts.Setenv("SSH_PORT", port)
-	ts.Setenv("HTTP_ADDR", ready.HTTP)
-	ts.Setenv("HOST_KEY", ready.HostKey)
-	ts.Setenv("SERVER_PID", strconv.Itoa(s.server.process.Pid))
+	return p
 }
 
-func startServer(ts *testscript.TestScript, flags []string) *scriptServer {
+func runServe(ts *testscript.TestScript, flags []string) *serverProcess {
 	// Only a child process can tell all that the script's environment now holds.
 	ts.Check(ts.Exec("env", "-0"))
 	cmd := exec.Command(cmp.Or(ts.Getenv("SERVER_PROGRAM"), "mend"), append([]string{"serve"}, flags...)...)
@@ -97,7 +124,7 @@ func startServer(ts *testscript.TestScript, flags []string) *scriptServer {
 	ts.Check(err)
 	cmd.Stdout, cmd.Stderr = log, log
 	ts.Check(cmd.Start())
-	server := &scriptServer{process: cmd.Process, logFile: log.Name(), logStart: info.Size(), exited: make(chan struct{})}
+	server := &serverProcess{process: cmd.Process, logFile: log.Name(), logStart: info.Size(), exited: make(chan struct{})}
 	go func() {
 		server.exitErr = cmd.Wait()
 		close(server.exited)
@@ -118,12 +145,33 @@ func cmdStopServer(ts *testscript.TestScript, args []string) {
 	ts.Check(server.stop())
 }
 
-func (s *scriptServer) log() []byte {
+func (s *scriptServer) stop() (err error) {
+	s.closeBalancers()
+	for _, p := range s.processes {
+		err = errors.Join(err, p.stop())
+	}
+	return err
+}
+
+func (s *scriptServer) kill() {
+	s.closeBalancers()
+	for _, p := range s.processes {
+		p.kill()
+	}
+}
+
+func (s *scriptServer) closeBalancers() {
+	for _, listener := range s.balancers {
+		_ = listener.Close()
+	}
+}
+
+func (s *serverProcess) log() []byte {
 	text, _ := os.ReadFile(s.logFile) // a script may remove it
 	return text[min(s.logStart, int64(len(text))):]
 }
 
-func (s *scriptServer) hasExited() bool {
+func (s *serverProcess) hasExited() bool {
 	select {
 	case <-s.exited:
 		return true
@@ -133,7 +181,7 @@ func (s *scriptServer) hasExited() bool {
 }
 
 // stop also reports a crash or a data race, since both show in the exit status.
-func (s *scriptServer) stop() error {
+func (s *serverProcess) stop() error {
 	_ = s.process.Signal(syscall.SIGTERM) // it may be gone already
 	if !testenv.Eventually(s.hasExited) {
 		s.kill()
@@ -144,7 +192,7 @@ func (s *scriptServer) stop() error {
 	return nil
 }
 
-func (s *scriptServer) kill() {
+func (s *serverProcess) kill() {
 	_ = s.process.Kill() // it may be gone already
 	<-s.exited
 }
