@@ -21,6 +21,9 @@ func (s SessionStore) Check(tenancy Tenancy) error {
 	return nil
 }
 
+// ErrColocatedCluster refuses colocated mode on a node of a cluster.
+var ErrColocatedCluster error = Invalid.Errorf("colocated mode is for one machine, and not for a cluster: set MEND_SESSION_STORE=captured")
+
 // A Colocation is how a client finds out whether it is on the server's machine.
 type Colocation struct {
 	// Dir holds the checkouts. Proof is a value that a client can get from Dir only if it is on the server's machine.

@@ -48,6 +48,9 @@ func (s *Checkouts) Open(dir string) (err error) {
 	if err := s.Site.SessionStore.Check(s.Site.Tenancy); err != nil {
 		return err
 	}
+	if s.colocated() && s.Data.IsCache() {
+		return model.ErrColocatedCluster
+	}
 	if s.checkouts, err = checkout.Open(s.Data.CheckoutRecords()); err != nil || !s.colocated() {
 		return err
 	}

@@ -43,6 +43,9 @@ func (s *Checkouts) changeHostPaths(ctx context.Context, who access.Actor, name 
 // separately, because an operator may have replaced it with a link to another place.
 func (s *Checkouts) resolveHostPath(dir string) (string, error) {
 	data := s.Data
+	if data.IsCache() {
+		return "", model.Invalid.Errorf("this server is a cluster of several machines, so it has no host paths").WithHint("share the files in a folder instead")
+	}
 	var guarded []hostpath.Guarded
 	for _, path := range []string{string(data), data.Database(), data.Keys(), data.Store(), data.Archives(), data.CheckoutRecords()} {
 		guarded = append(guarded, hostpath.Guarded{Path: path, Noun: "Mend's data directory"})

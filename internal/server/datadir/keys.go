@@ -87,7 +87,7 @@ func (d Dir) OpenKeys() (Keys, error) {
 	return keys, err
 }
 
-// Fill makes the keys that are missing. The caller keeps anyone else from filling d at the same time.
+// Fill makes the keys that are missing. Several processes may fill one directory at once, and then have the same keys.
 func (d KeyDir) Fill() error {
 	for _, name := range keyNames {
 		if _, err := os.Lstat(d.File(name)); errors.Is(err, fs.ErrNotExist) {
@@ -145,7 +145,23 @@ func (d KeyDir) make(name KeyName) error {
 	}
 	key := make([]byte, symmetricKeySize)
 	_, _ = rand.Read(key) // it never fails
-	return d.Write(name, key)
+	if err := makeSynced(string(d)); err != nil {
+		return err
+	}
+	temp, err := os.CreateTemp(string(d), ".new-key-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp.Name())
+	_, err = temp.Write(key)
+	if err := errors.Join(err, temp.Sync(), temp.Close()); err != nil {
+		return err
+	}
+	// Unlike a rename, a link does not replace the key of a node that was quicker.
+	if err := os.Link(temp.Name(), d.File(name)); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return Sync(string(d))
 }
 
 // Write stores a key, in place of any that is there.

@@ -29,9 +29,33 @@ type Audit struct {
 	Detail  string
 }
 
+type ClusterIdentity struct {
+	OnlyRow      int64
+	ID           string
+	BucketMarked bool
+}
+
+type ClusterKey struct {
+	File   string
+	Digest string
+}
+
 type DefaultPack struct {
 	ProjectID model.ProjectID
 	SourceID  model.SourceID
+}
+
+type DoorAttempt struct {
+	Client   string
+	RestedAt time.Time
+}
+
+type DoorNote struct {
+	Shelf     string
+	Label     string
+	Owner     string
+	Sealed    []byte
+	ExpiresAt time.Time
 }
 
 type Farewell struct {

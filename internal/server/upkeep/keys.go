@@ -122,21 +122,26 @@ func KeyFaults(ctx context.Context, data datadir.Dir) ([]datadir.KeyFault, error
 	if err != nil {
 		return nil, err
 	}
-	_, faults, err := judgeKeys(ctx, data, database.Queries)
+	_, faults, err := judgeKeys(ctx, data.KeyDir(), database.Queries)
 	return faults, errors.Join(err, database.Close())
 }
 
-// judgeKeys returns the sealing key, or nil if that is missing or damaged, and the faults of all the keys.
-func judgeKeys(ctx context.Context, data datadir.Dir, q *db.Queries) (sealing []byte, faults []datadir.KeyFault, err error) {
-	keys, faults, err := data.KeyDir().Read()
-	if sealing = keys[datadir.SealingKey]; sealing == nil {
-		return nil, faults, err
+// judgeKeys returns the well-formed keys in dir, and a fault for each key that is missing, malformed or not this database's.
+func judgeKeys(ctx context.Context, dir datadir.KeyDir, q *db.Queries) (datadir.Keys, []datadir.KeyFault, error) {
+	keys, faults, err := dir.Read()
+	if err != nil {
+		return nil, nil, err
 	}
-	ok, err := keyFits(ctx, q, sealing)
+	foreign, err := foreignKeys(ctx, q, keys)
+	faults = append(faults, foreign...)
+	if err != nil || slices.ContainsFunc(faults, func(f datadir.KeyFault) bool { return f.Name == datadir.SealingKey }) {
+		return keys, faults, err
+	}
+	ok, err := keyFits(ctx, q, keys[datadir.SealingKey])
 	if !ok {
 		faults = slices.Insert(faults, 0, wrongSealingKey)
 	}
-	return sealing, faults, err
+	return keys, faults, err
 }
 
 // A KeyLoss lists a data directory's unusable keys, and the names of the values that cannot be decrypted.
@@ -156,32 +161,39 @@ func ResetKeys(ctx context.Context, data datadir.Dir, approve func(KeyLoss) erro
 		return loss, err
 	}
 	defer func() { err = errors.Join(err, database.Close()) }()
-	err = database.Write(ctx, func(q *db.Queries) error {
-		key, faults, err := judgeKeys(ctx, data, q)
-		if err != nil {
+	return ResetKeysIn(ctx, data.KeyDir(), database, approve)
+}
+
+// ResetKeysIn is ResetKeys for the keys in dir and an open database, on which no server runs.
+func ResetKeysIn(ctx context.Context, dir datadir.KeyDir, database *db.DB, approve func(KeyLoss) error) (loss KeyLoss, err error) {
+	keys, faults, err := judgeKeys(ctx, dir, database.Queries)
+	if err != nil {
+		return loss, err
+	}
+	loss = KeyLoss{Keys: append([]datadir.KeyFault{}, faults...), Unreadable: []string{}}
+	lost, err := unreadable(ctx, database.Queries, keys[datadir.SealingKey])
+	if err != nil {
+		return loss, err
+	}
+	for _, v := range lost {
+		_, name := bindingOf(v)
+		loss.Unreadable = append(loss.Unreadable, name)
+	}
+	if err := approve(loss); err != nil {
+		return loss, err
+	}
+	// After a crash here, the new key does not fit, so the server still refuses and this can run again.
+	for _, fault := range loss.Keys {
+		if err := dir.Replace(fault.Name); err != nil {
+			return loss, err
+		}
+	}
+	return loss, database.Write(ctx, func(q *db.Queries) error {
+		if err := eraseUnreadable(ctx, q, lost, time.Now().UTC()); err != nil {
 			return err
 		}
-		loss = KeyLoss{Keys: append([]datadir.KeyFault{}, faults...), Unreadable: []string{}}
-		lost, err := unreadable(ctx, q, key)
-		if err != nil {
-			return err
-		}
-		for _, v := range lost {
-			_, name := bindingOf(v)
-			loss.Unreadable = append(loss.Unreadable, name)
-		}
-		if err := approve(loss); err != nil {
-			return err
-		}
-		// After a crash here, the new key does not fit, so the server still refuses and this can run again.
-		for _, fault := range loss.Keys {
-			if err := data.KeyDir().Replace(fault.Name); err != nil {
-				return err
-			}
-		}
-		return eraseUnreadable(ctx, q, lost, time.Now().UTC())
+		return rerecordKeys(ctx, q, dir)
 	})
-	return loss, err
 }
 
 // eraseUnreadable erases the values in lost. It writes audit rows, so that people can find out why their values are gone.
