@@ -88,9 +88,14 @@ func SignInKeys(keys []Key) []Key {
 // A Standing says how a person could sign in again.
 type Standing struct {
 	HasKey bool `json:"has_key"`
+	// SignsOn is set for someone who has no key, and can sign in at their organization's provider.
+	SignsOn bool `json:"signs_on,omitempty"`
 	// LinkBy is the owner whose sign-in link for the person is open, if there is one.
 	LinkBy Name `json:"link_by,omitempty"`
 }
+
+// CanReturn reports whether the person can sign in again without help.
+func (s Standing) CanReturn() bool { return s.HasKey || s.SignsOn }
 
 // EarlierMember names a removed person to the member who has their name now.
 func EarlierMember(name Name) string { return "an earlier member named " + string(name) }

@@ -19,6 +19,7 @@ const (
 	EncryptedGitTokens       EncryptedTable = "git_tokens"
 	EncryptedDrafts          EncryptedTable = "handoffs"
 	EncryptedStates          EncryptedTable = "states"
+	EncryptedClientSecrets   EncryptedTable = "provider_secrets"
 )
 
 // An EncryptedValue is one encrypted value, of any table.
@@ -26,12 +27,13 @@ type EncryptedValue struct {
 	Table EncryptedTable
 	// seq is set only for a retired setting.
 	seq int64
-	// Owner is the name of the project or the account whose value it is.
+	// Owner is the name of the project, the account or the organization whose value it is.
 	Owner model.Name
 	OrgID model.OrgID
 	Org   model.Name
 	// ID depends on Table:
-	// it is the id of a setting's project or account, a Git login's account, a draft's launch, or a conversation's session.
+	// it is the id of a setting's project or account, a Git login's account, a draft's launch, a conversation's session,
+	// or a client secret's organization.
 	ID string
 	// Kind is set only for a setting. Label is a setting's name, a token's host, or "title" or "text" for a draft.
 	Kind   model.SettingKind
@@ -42,13 +44,14 @@ type EncryptedValue struct {
 // selectEncrypted lists every encrypted value.
 // Conversations are large, so they come last, and there is no ORDER BY that would make SQLite hold them all at once.
 const selectEncrypted = `
-	SELECT sealed.source, sealed.seq, COALESCE(projects.name, accounts.name, ''), COALESCE(orgs.id, ''), COALESCE(orgs.name, ''),
+	SELECT sealed.source, sealed.seq, COALESCE(projects.name, accounts.name, orgs.name, ''), COALESCE(orgs.id, ''), COALESCE(orgs.name, ''),
 	       sealed.id, sealed.kind, sealed.label, sealed.value
 	FROM (
 		SELECT 'settings' AS source, 0 AS seq, holder AS owner, holder AS id, kind, label, sealed AS value FROM settings
 		UNION ALL SELECT 'retired_settings', seq, holder, holder, kind, label, sealed FROM retired_settings
 		UNION ALL SELECT 'git_keys', 0, account_id, account_id, '', '', sealed FROM git_keys
 		UNION ALL SELECT 'git_tokens', 0, account_id, account_id, '', host, sealed FROM git_tokens
+		UNION ALL SELECT 'provider_secrets', 0, org_id, org_id, '', '', sealed FROM provider_secrets
 		UNION ALL SELECT 'handoffs', 0, s.account_id, h.launch_id, '', 'title', h.sealed_title
 			FROM handoffs h JOIN launches l ON l.id = h.launch_id JOIN sessions s ON s.id = l.session_id WHERE h.sealed_title IS NOT NULL
 		UNION ALL SELECT 'handoffs', 0, s.account_id, h.launch_id, '', 'text', h.sealed_text
@@ -57,7 +60,7 @@ const selectEncrypted = `
 	) sealed
 	LEFT JOIN projects ON projects.id = sealed.owner
 	LEFT JOIN accounts ON accounts.id = sealed.owner
-	LEFT JOIN orgs ON orgs.id = COALESCE(projects.org_id, accounts.org_id)`
+	LEFT JOIN orgs ON orgs.id = COALESCE(projects.org_id, accounts.org_id, sealed.owner)`
 
 // EncryptedValues yields every encrypted value, one at a time. It ends after an error.
 func (q *Queries) EncryptedValues(ctx context.Context) iter.Seq2[EncryptedValue, error] {
@@ -98,6 +101,8 @@ func (q *Queries) EraseEncrypted(ctx context.Context, v EncryptedValue) error {
 		statement = "UPDATE handoffs SET sealed_title = NULL, sealed_text = NULL WHERE launch_id = ?"
 	case EncryptedStates:
 		statement += " WHERE session_id = ?"
+	case EncryptedClientSecrets:
+		statement += " WHERE org_id = ?"
 	default:
 		return fmt.Errorf("the key of the table %s is not known", v.Table)
 	}

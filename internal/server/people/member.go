@@ -2,6 +2,7 @@
 package people
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -84,7 +85,8 @@ func insertAccount(ctx context.Context, q *db.Queries, org model.OrgID, a model.
 // schedules stop.
 func (s *Members) SetRole(ctx context.Context, who access.Actor, req wire.MemberRole) (model.Account, error) {
 	return s.changeMember(ctx, who, req.Name, func(q *db.Queries, row *db.Account) error {
-		if err := req.Role.Check(); err != nil || row.Role == req.Role {
+		// A role that an owner gave does not end when its holder leaves the owners' group.
+		if err := cmp.Or(req.Role.Check(), q.ForgetMadeOwner(ctx, row.ID)); err != nil || row.Role == req.Role {
 			return err
 		}
 		row.Role = req.Role

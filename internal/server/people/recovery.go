@@ -61,6 +61,10 @@ func (s *Members) ShowStanding(ctx context.Context, who access.Actor, _ wire.Non
 	if standing.HasKey, err = hasSignInKey(ctx, s.DB, who.ID); err != nil || standing.HasKey {
 		return standing, err
 	}
+	_, err = s.DB.IdentityOf(ctx, who.ID)
+	if standing.SignsOn = err == nil; db.UnlessMissing(err) != nil {
+		return standing, err
+	}
 	link, err := s.DB.RecoveryLinkFor(ctx, who.ID, s.Now())
 	if db.IsMissing(err) {
 		return standing, nil
