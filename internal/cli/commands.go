@@ -21,6 +21,7 @@ func clientCommands() []Command {
 		{"key", "People", new(keyCmd), "Manage your SSH keys."},
 		{"invite", "People", new(inviteCmd), "Invite someone to the organization."},
 		{"member", "People", new(memberCmd), "Manage the organization's members."},
+		{"sso", "People", new(ssoCmd), "Let people sign in and join through your OpenID Connect provider."},
 		{"audit", "People", new(auditCmd), "Show who changed what."},
 		{"recording", "People", new(recordingCmd), "Choose whether Mend records which files agents open."},
 		{"git-access", "People", new(gitAccessCmd), "Let the server fetch private Git repositories for you, with a key or a token."},

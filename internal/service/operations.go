@@ -31,6 +31,11 @@ func (s *Service) useCases() []operation {
 		bind(wire.LoginLink, s.logins.CreateLoginLink),
 		bind(wire.ShowSite, s.logins.ShowSite),
 
+		bind(wire.RemoveSSO, s.signOns.RemoveSSO),
+		bind(wire.SetSSO, s.signOns.SetSSO),
+		bind(wire.ShowIdentity, s.signOns.ShowIdentity),
+		bind(wire.ShowSSO, s.signOns.ShowSSO),
+
 		bind(wire.CreateSource, s.catalog.CreateSource),
 		bind(wire.DescribeSource, s.catalog.DescribeSource),
 		bind(wire.ListFiles, s.catalog.ListFiles),

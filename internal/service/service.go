@@ -96,6 +96,7 @@ type Service struct {
 	members    *people.Members
 	invites    *people.Invites
 	logins     *people.Logins
+	signOns    *people.SignOns
 	sources    *source.Sources
 	commits    *source.Commits
 	history    *source.History
@@ -185,6 +186,7 @@ func assemble(config Config, backends backend.Set) (*Service, error) {
 	s.catalog = &catalog.Catalog{DB: reads, Index: index, Log: log, Commits: s.commits, Gate: s.gate, Handoffs: s.handoffs, Items: s.items, Packs: s.packs, Purges: s.purges, Snapshots: s.snapshots, Sources: s.sources}
 	s.logins = &people.Logins{DB: reads, Now: now, Site: site, Gate: s.gate}
 	s.members = &people.Members{DB: reads, Now: now, Site: site, Gate: s.gate, Logins: s.logins, Purges: s.purges, Sources: s.sources}
+	s.signOns = &people.SignOns{Cipher: cipher, DB: reads, Log: log, Now: now, Site: site, Gate: s.gate, Logins: s.logins, Members: s.members}
 	s.invites = &people.Invites{DB: reads, Now: now, Site: site, Gate: s.gate, Logins: s.logins, Members: s.members}
 	s.upkeep = &upkeep.Upkeep{
 		Archives: backends.Archives, DB: reads, Data: config.Data, Database: backends.Database, Dropping: dropping, Keys: backends.Keys, Log: log, Now: now, Site: site, Store: store,
