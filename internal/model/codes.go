@@ -141,6 +141,9 @@ const (
 	CodeKeyInUse       ErrorCode = "key_in_use"
 	CodeLastOwner      ErrorCode = "last_owner"
 	CodeLastOperator   ErrorCode = "last_operator"
+	CodeSignInLapsed   ErrorCode = "sign_in_lapsed"
+	CodeSignInTooOld   ErrorCode = "sign_in_too_old"
+	CodeLoginKeyTaken  ErrorCode = "login_key_taken"
 )
 
 // Codes about the operator's commands.

@@ -117,6 +117,9 @@ var terminalHints = map[ErrorCode]func(ErrorFields) string{
 
 	CodeSignedOut:      say("mend web"),
 	CodeSignInLinkDead: say("mend web makes a new one"),
+	CodeSignInLapsed:   say("mend login {url}"),
+	CodeSignInTooOld:   say("first sign in again: mend login {url}"),
+	CodeLoginKeyTaken:  say("make another with ssh-keygen -t ed25519 -f FILE, and add --identity FILE"),
 	CodeOrgNotFound:    say("mend org list"),
 	CodeMemberNotFound: say("mend member list"),
 	CodeInviteNotFound: say("mend invite list"),
