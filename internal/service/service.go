@@ -17,6 +17,8 @@ import (
 	"mend/internal/server/catalog"
 	"mend/internal/server/crypt"
 	"mend/internal/server/datadir"
+	"mend/internal/server/db"
+	"mend/internal/server/doornotes"
 	"mend/internal/server/evidence"
 	"mend/internal/server/fault"
 	"mend/internal/server/fetch/netguard"
@@ -89,6 +91,9 @@ type Service struct {
 	planner    *plan.Planner
 	operations map[wire.OpName]operation
 	queues     upkeep.Queues
+	database   *db.DB
+	notes      doornotes.Notes
+	readiness  readiness
 	// stops are called in order by Close, to end the background work.
 	stops []func()
 
@@ -145,6 +150,7 @@ func assemble(config Config, backends backend.Set) (*Service, error) {
 	index := search.NewIndex(search.MaxIndexSize)
 
 	s := &Service{site: site, log: log, observer: config.Observer, planner: planner, queues: queues, operations: map[wire.OpName]operation{}}
+	s.database, s.notes = backends.Database, backends.DoorNotes
 	s.gate = &access.Gate{AllowedHosts: config.AllowedHosts, DB: reads, Database: backends.Database, Now: now, Peers: backends.Peers, Site: site}
 	s.sources = &source.Sources{Mirror: source.NoMirror{}, DB: reads, Planner: planner, Site: site, Store: store, Gate: s.gate}
 	s.commits = &source.Commits{

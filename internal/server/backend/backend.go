@@ -7,8 +7,10 @@ import (
 
 	"mend/gitstore"
 	"mend/internal/model"
+	"mend/internal/server/bucket"
 	"mend/internal/server/datadir"
 	"mend/internal/server/db"
+	"mend/internal/server/doornotes"
 	"mend/internal/server/peers"
 	"mend/plan"
 )
@@ -19,6 +21,12 @@ type Set struct {
 	Store    *gitstore.Store
 	Archives *plan.Dir
 	Keys     datadir.Keys
+	// KeyDir is where Keys were read from.
+	KeyDir    datadir.KeyDir
+	DoorNotes doornotes.Notes
+	// Bucket is nil on one machine. With DirectDownloads, executors download archives from it.
+	Bucket          *bucket.Bucket
+	DirectDownloads bool
 	// Peers reaches the other nodes, of which one machine has none.
 	Peers *peers.Peers
 	// Now returns the time in UTC.
@@ -28,8 +36,7 @@ type Set struct {
 // Open opens a data directory whose lock the caller holds. The store writes through disk, and cached archives take at
 // most archiveCache.
 func Open(ctx context.Context, data datadir.Dir, disk gitstore.Disk, archiveCache model.Size) (set Set, err error) {
-	set.Now = func() time.Time { return time.Now().UTC() }
-	set.Peers = peers.Alone()
+	set = Set{KeyDir: data.KeyDir(), DoorNotes: doornotes.InMemory(), Peers: peers.Alone(), Now: now}
 	if set.Keys, err = data.OpenKeys(); err != nil {
 		return set, err
 	}
@@ -43,5 +50,10 @@ func Open(ctx context.Context, data datadir.Dir, disk gitstore.Disk, archiveCach
 	return set, err
 }
 
+func now() time.Time { return time.Now().UTC() }
+
 // Close closes the back ends. Close the service first.
-func (s Set) Close() error { return s.Database.Close() }
+func (s Set) Close() error {
+	s.Peers.Close()
+	return s.Database.Close()
+}
