@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"hash"
 	"io"
 	"runtime"
 	"time"
@@ -36,7 +37,16 @@ type Archive struct {
 	// TooLarge says that the archive is over the limit. Only AtLeast is then set, to the size at which the build stopped.
 	TooLarge bool       `json:"too_large"`
 	AtLeast  model.Size `json:"at_least,omitempty"`
+	// Place is where a cluster keeps the archive, if that is known.
+	Place Place `json:"-"`
 }
+
+// A digest hashes an archive. Its String is the archive's SHA256.
+type digest struct{ hash.Hash }
+
+func newDigest() digest { return digest{sha256.New()} }
+
+func (d digest) String() string { return hex.EncodeToString(d.Sum(nil)) }
 
 // measuredUpTo is where a build stops. It is past the limit, so that a small change to a tree that is far too large needs no build.
 const measuredUpTo = model.MaxArchiveSize + model.MaxArchiveSize/8
@@ -64,7 +74,7 @@ func (m *limitWriter) Write(p []byte) (int, error) {
 
 // build writes the archive of a tree. If it passes model.MaxArchiveSize, the output is cut short and TooLarge is set.
 func build(ctx context.Context, w io.Writer, reader *gitstore.Reader, tree object.ID) (Archive, error) {
-	sum := sha256.New()
+	sum := newDigest()
 	out := &limitWriter{to: io.MultiWriter(w, sum)}
 	archive, err := Write(ctx, out, reader, tree)
 	if out.overLimit() {
@@ -72,7 +82,7 @@ func build(ctx context.Context, w io.Writer, reader *gitstore.Reader, tree objec
 	} else if err != nil {
 		return Archive{}, err
 	}
-	archive.SHA256, archive.Bytes = hex.EncodeToString(sum.Sum(nil)), out.size
+	archive.SHA256, archive.Bytes = sum.String(), out.size
 	return archive, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -52,7 +53,9 @@ func OpenDir(path string, limit model.Size) (*Dir, error) {
 func (d *Dir) uploads() string { return filepath.Join(d.path, ".uploads") }
 
 // Get implements Bucket.
-func (d *Dir) Get(key string) (io.ReadSeekCloser, error) {
+func (d *Dir) Get(key string) (io.ReadSeekCloser, error) { return d.open(key) }
+
+func (d *Dir) open(key string) (*os.File, error) {
 	path := filepath.Join(d.path, key)
 	_ = os.Chtimes(path, time.Time{}, time.Now()) // at worst, it is evicted early
 	return os.Open(path)
@@ -80,6 +83,23 @@ func (d *Dir) Drop(group string) error {
 	}
 	return errors.Join(dir.Sync(), dir.Close())
 }
+
+// dropAll drops every group whose name starts with prefix.
+func (d *Dir) dropAll(prefix string) error {
+	groups, err := os.ReadDir(d.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, group := range groups {
+		if strings.HasPrefix(group.Name(), prefix) {
+			err = errors.Join(err, d.Drop(group.Name()))
+		}
+	}
+	return err
+}
+
+// Limit returns the size within which the directory stays.
+func (d *Dir) Limit() model.Size { return d.limit }
 
 // Trim brings the directory within its limit, and returns how much that freed.
 func (d *Dir) Trim() (freed model.Size, err error) {

@@ -2,8 +2,6 @@ package plan
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,14 +31,24 @@ func (c Content) group() string {
 	return string(c.Source)
 }
 
-func (c Content) archiveKey() string {
-	return fmt.Sprintf("%s/%s-%s.tar.gz", c.group(), c.Tree, formatVersion)
+func (c Content) archiveName() ArchiveName {
+	return ArchiveName{Group: c.group(), File: fmt.Sprintf("%s-%s.tar.gz", c.Tree, formatVersion)}
 }
+
+func (c Content) archiveKey() string {
+	name := c.archiveName()
+	return name.Group + "/" + name.File
+}
+
 func (c Content) recordKey() string { return c.archiveKey() + ".json" }
 
 // archive describes the archive of content, and builds it if the cache lacks it.
 func (p *Planner) archive(ctx context.Context, content Content) (Archive, error) {
-	return p.ensure(ctx, content, "present", func(archive Archive, file io.ReadSeeker) bool {
+	if p.sharing.DirectDownloads {
+		// The cache cannot tell whether a link would lead anywhere.
+		return shared(ctx, &p.flights, "published"+content.archiveKey(), func(ctx context.Context) (Archive, error) { return p.findOrBuild(ctx, content) })
+	}
+	return p.ensure(ctx, content, "present", p.findOrBuild, func(archive Archive, file io.ReadSeeker) bool {
 		size, err := file.Seek(0, io.SeekEnd)
 		return err == nil && model.Size(size) == archive.Bytes
 	})
@@ -57,7 +65,7 @@ func (p *Planner) Open(ctx context.Context, content Content) (io.ReadSeekCloser,
 		case ok:
 			return file, archive, nil
 		}
-		if _, err := p.ensure(ctx, content, "intact", intact); err != nil {
+		if _, err := p.ensure(ctx, content, "intact", p.fetchOrBuild, intact); err != nil {
 			return nil, Archive{}, err
 		}
 	}
@@ -65,10 +73,10 @@ func (p *Planner) Open(ctx context.Context, content Content) (io.ReadSeekCloser,
 }
 
 func intact(archive Archive, file io.ReadSeeker) bool {
-	sum := sha256.New()
+	sum := newDigest()
 	_, readErr := io.Copy(sum, file)
 	_, seekErr := file.Seek(0, io.SeekStart)
-	return readErr == nil && seekErr == nil && hex.EncodeToString(sum.Sum(nil)) == archive.SHA256
+	return readErr == nil && seekErr == nil && sum.String() == archive.SHA256
 }
 
 // cached returns the cached archive, if good accepts it. The file is nil for an archive that is too large.
@@ -91,13 +99,13 @@ func (p *Planner) cached(content Content, good func(Archive, io.ReadSeeker) bool
 	return archive, file, true
 }
 
-// ensure builds the archive unless good accepts the cached one. test is a name for good: concurrent callers with the same name
+// ensure calls obtain unless good accepts the cached archive. test is a name for good: concurrent callers with the same name
 // and content share one build. The build goes on even if they cancel.
-func (p *Planner) ensure(ctx context.Context, content Content, test string, good func(Archive, io.ReadSeeker) bool) (Archive, error) {
+func (p *Planner) ensure(ctx context.Context, content Content, test string, obtain func(context.Context, Content) (Archive, error), good func(Archive, io.ReadSeeker) bool) (Archive, error) {
 	return shared(ctx, &p.flights, test+content.archiveKey(), func(ctx context.Context) (Archive, error) {
 		archive, file, ok := p.cached(content, good)
 		if !ok {
-			return p.store(ctx, content)
+			return obtain(ctx, content)
 		}
 		if file != nil {
 			_ = file.Close() // it was only read
@@ -117,6 +125,7 @@ func shared[T any](ctx context.Context, flights *singleflight.Group, key string,
 	}
 }
 
+// store builds an archive into the cache.
 func (p *Planner) store(ctx context.Context, content Content) (Archive, error) {
 	p.builders <- struct{}{}
 	defer func() { <-p.builders }()
@@ -126,13 +135,25 @@ func (p *Planner) store(ctx context.Context, content Content) (Archive, error) {
 		return Archive{}, err
 	}
 	defer reader.Close()
+	archive, err := p.keep(ctx, content, reader.Stale, func(w io.Writer) (Archive, error) { return build(ctx, w, reader, content.Tree) })
+	if err != nil {
+		return Archive{}, err
+	}
+	p.built.Add(1)
+	p.log.DebugContext(ctx, "archive built", "source", content.Source, "tree", content.Tree.String(),
+		"bytes", int64(archive.Bytes), "too_large", archive.TooLarge, "took", time.Since(start).String())
+	return archive, nil
+}
+
+// keep caches the archive that write gives, unless stale then says that a purge has come meanwhile.
+func (p *Planner) keep(ctx context.Context, content Content, stale func() bool, write func(io.Writer) (Archive, error)) (Archive, error) {
 	file, err := p.bucket.Put(content.archiveKey())
 	if err != nil {
 		p.log.ErrorContext(ctx, "archive cache cannot be written", "error", err.Error())
 		return Archive{}, model.Unavailable.Errorf("the server cannot write its cache of archives").WithHint("its log says why")
 	}
 	defer file.Abort()
-	archive, err := build(ctx, file, reader, content.Tree)
+	archive, err := write(file)
 	if err != nil {
 		return Archive{}, err
 	}
@@ -147,29 +168,38 @@ func (p *Planner) store(ctx context.Context, content Content) (Archive, error) {
 
 	p.forgetting.RLock()
 	defer p.forgetting.RUnlock()
-	if reader.Stale() {
+	if stale() {
 		return Archive{}, model.Conflict.Errorf("history was purged while the archive was being built").WithHint("try again")
 	}
 	if !archive.TooLarge {
 		err = file.Commit()
 	}
-	p.built.Add(1)
-	p.log.DebugContext(ctx, "archive built", "source", content.Source, "tree", content.Tree.String(),
-		"bytes", int64(archive.Bytes), "too_large", archive.TooLarge, "took", time.Since(start).String())
 	return archive, errors.Join(err, record.Commit())
 }
 
 // Forget drops the archives of a source, and those of assembled trees without an organization. Call it after dropping
 // objects from the repository: builds that are still running then find their reader stale, and store nothing.
 func (p *Planner) Forget(source model.SourceID) error {
-	p.forgetting.Lock()
-	defer p.forgetting.Unlock()
-	return errors.Join(p.bucket.Drop(string(source)), p.bucket.Drop(assembledGroup("")))
+	return p.forget(string(source), assembledGroup(""))
 }
 
 // ForgetAssembled is Forget for the assembled trees of one organization.
-func (p *Planner) ForgetAssembled(org model.OrgID) error {
+func (p *Planner) ForgetAssembled(org model.OrgID) error { return p.forget(assembledGroup(org)) }
+
+// forget drops the shared archives first, because until then the cache could be filled again from them.
+func (p *Planner) forget(groups ...string) (err error) {
+	for _, group := range groups {
+		if p.sharing.Shared != nil && err == nil {
+			err = p.sharing.Shared.Drop(context.Background(), group)
+		}
+		err = errors.Join(err, p.dropCached(func() error { return p.bucket.Drop(group) }))
+	}
+	return err
+}
+
+func (p *Planner) dropCached(drop func() error) error {
 	p.forgetting.Lock()
 	defer p.forgetting.Unlock()
-	return p.bucket.Drop(assembledGroup(org))
+	p.drops.Add(1)
+	return drop()
 }

@@ -24,6 +24,9 @@ import (
 type Planner struct {
 	bucket Bucket
 	log    *slog.Logger
+	// sharing and dir, which is bucket, are set only on a node of a cluster.
+	sharing Sharing
+	dir     *Dir
 
 	flights singleflight.Group
 	// builders bounds how many archives are built at once, and so the memory that building takes.
@@ -31,6 +34,8 @@ type Planner struct {
 	// forgetting is write-locked to drop archives and read-locked to store one, so that no
 	// archive of purged content is stored after the drop.
 	forgetting sync.RWMutex
+	// drops counts the times that forgetting was write-locked.
+	drops atomic.Int64
 
 	built atomic.Int64
 }
@@ -76,13 +81,13 @@ type Choice struct {
 // Plan lists the archive of each choice, building those that are missing. A source that is too large or
 // damaged is left out with the reason, so that the session can start.
 func (p *Planner) Plan(ctx context.Context, choices []Choice, link func(model.ArchiveKey) string) (model.Plan, error) {
-	return list(ctx, choices, link, p.archive)
+	return p.list(ctx, choices, link, p.archive)
 }
 
 // PlanTrees is Plan for a client that fetches trees in place of archives. It leaves out the same sources for their size, but
 // gives no archive's hash or size, so it need not build any.
 func (p *Planner) PlanTrees(ctx context.Context, choices []Choice, link func(model.ArchiveKey) string) (model.Plan, error) {
-	return list(ctx, choices, link, p.outline)
+	return p.list(ctx, choices, link, p.outline)
 }
 
 // outline describes the archive of content, but for its hash and size.
@@ -100,7 +105,7 @@ func (p *Planner) outline(ctx context.Context, content Content) (Archive, error)
 	return Archive{Files: totals.Files, Unpacked: totals.Bytes, TooLarge: tooLarge}, err
 }
 
-func list(ctx context.Context, choices []Choice, link func(model.ArchiveKey) string, describe func(context.Context, Content) (Archive, error)) (model.Plan, error) {
+func (p *Planner) list(ctx context.Context, choices []Choice, link func(model.ArchiveKey) string, describe func(context.Context, Content) (Archive, error)) (model.Plan, error) {
 	archives := make([]Archive, len(choices))
 	var group errgroup.Group
 	for i := range choices {
@@ -126,9 +131,16 @@ func list(ctx context.Context, choices []Choice, link func(model.ArchiveKey) str
 			Revision: choice.Revision, Key: choice.Key, SHA256: a.SHA256, Bytes: a.Bytes, Files: a.Files, UnpackedBytes: a.Unpacked,
 			Items: choice.Items,
 		})
-		if !choice.Revision.Live {
-			plan.GetURLs[choice.Key] = link(choice.Key)
+		if choice.Revision.Live {
+			continue
 		}
+		url, err := p.directLink(ctx, choice, a)
+		if err != nil {
+			return model.Plan{}, err
+		} else if url == "" {
+			url = link(choice.Key)
+		}
+		plan.GetURLs[choice.Key] = url
 	}
 	return plan, nil
 }

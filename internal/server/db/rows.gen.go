@@ -18,6 +18,14 @@ type Account struct {
 	CreatedAt time.Time
 }
 
+type Archive struct {
+	Place        string
+	ArchiveGroup string
+	File         string
+	Record       string
+	UsedAt       time.Time
+}
+
 type Audit struct {
 	ID      int64
 	OrgID   model.OrgID
