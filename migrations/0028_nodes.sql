@@ -3,7 +3,7 @@
 
 -- The id that ties a database to its bucket and its nodes' caches. bucket_marked is set once the bucket holds the id.
 CREATE TABLE cluster_identity (
-    only_row      INTEGER PRIMARY KEY NOT NULL CHECK (only_row = 1),
+    only_row      BIGINT PRIMARY KEY NOT NULL CHECK (only_row = 1),
     id            TEXT NOT NULL,
     bucket_marked BOOLEAN NOT NULL
 );
