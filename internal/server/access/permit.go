@@ -85,7 +85,16 @@ func (s *Gate) Recheck(ctx context.Context, who Actor) error {
 
 // Write runs a person's change in a transaction, in which it checks their rights again.
 func (s *Gate) Write(ctx context.Context, who Actor, change func(*db.Queries) error) error {
-	return s.Database.Write(ctx, func(q *db.Queries) error {
+	return s.Database.Write(ctx, s.checked(ctx, who, change))
+}
+
+// WriteOwn is Write for the steps of a launch, which may run beside those of other people. See db.WriteOwn for what change may do.
+func (s *Gate) WriteOwn(ctx context.Context, who Actor, change func(*db.Queries) error) error {
+	return s.Database.WriteOwn(ctx, who.ID, s.checked(ctx, who, change))
+}
+
+func (s *Gate) checked(ctx context.Context, who Actor, change func(*db.Queries) error) func(*db.Queries) error {
+	return func(q *db.Queries) error {
 		if err := s.Recheck(ctx, who); err != nil {
 			return err
 		}
@@ -93,7 +102,7 @@ func (s *Gate) Write(ctx context.Context, who Actor, change func(*db.Queries) er
 			return err
 		}
 		return who.RequireGranted()
-	})
+	}
 }
 
 // WriteAsServer runs a change in a transaction without checking anyone's rights. It is for upkeep, for recording a commit that

@@ -62,6 +62,11 @@ func copiedTables(ctx context.Context, lite DBTX) (tables []table, _ error) {
 	return tables, err
 }
 
+// placeholders returns a list of rows for VALUES, such as "(?, ?), (?, ?)".
+func placeholders(rows, columns int) string {
+	return strings.Repeat(", ("+strings.Repeat(", ?", columns)[2:]+")", rows)[2:]
+}
+
 // copyRows copies all rows of t, holding only a batch of them in memory.
 func (t table) copyRows(ctx context.Context, from, to DBTX) error {
 	columns := strings.Join(t.columns, ", ")
@@ -76,8 +81,7 @@ func (t table) copyRows(ctx context.Context, from, to DBTX) error {
 		if len(batch) == 0 {
 			return nil
 		}
-		row := ",(" + strings.Repeat(",?", len(t.columns))[1:] + ")"
-		_, err := to.ExecContext(ctx, "INSERT INTO "+t.name+" ("+columns+") VALUES "+strings.Repeat(row, len(batch)/len(t.columns))[1:], batch...)
+		_, err := to.ExecContext(ctx, "INSERT INTO "+t.name+" ("+columns+") VALUES "+placeholders(len(batch)/len(t.columns), len(t.columns)), batch...)
 		batch, size = batch[:0], 0
 		return err
 	}

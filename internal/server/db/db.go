@@ -12,6 +12,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"mend/internal/model"
+	"mend/internal/server/db/postgres"
 )
 
 const readConnections = 8
@@ -29,7 +30,7 @@ type DB struct {
 // An engine does what SQLite and PostgreSQL have no common SQL for. The methods of DB that call it give the contracts.
 type engine interface {
 	ready(ctx context.Context) error
-	wipe(ctx context.Context) error
+	writeAndWipe(ctx context.Context, d *DB, change func(*Queries) error) error
 	check(ctx context.Context) (problems []string, err error)
 	copyTo(ctx context.Context, path string) error
 }
@@ -72,12 +73,16 @@ func (d *DB) Write(ctx context.Context, change func(*Queries) error) error {
 	return tx.Commit()
 }
 
+// WriteOwn is Write for a change that may run while other nodes run WriteOwn for other accounts. It never runs beside a Write.
+// change may read anything that only Write changes. It may change only the account's own sessions and what belongs to them,
+// add to the audit log, and as its last step call AddUsage.
+func (d *DB) WriteOwn(ctx context.Context, account model.AccountID, change func(*Queries) error) error {
+	return d.Write(postgres.ForPart(ctx, string(account)), change)
+}
+
 // WriteAndWipe is Write for a change that erases text. It then clears the earlier copies of the rows, as far as the database allows.
 func (d *DB) WriteAndWipe(ctx context.Context, change func(*Queries) error) error {
-	if err := d.Write(ctx, change); err != nil {
-		return err
-	}
-	return d.engine.wipe(ctx)
+	return d.engine.writeAndWipe(ctx, d, change)
 }
 
 // IsMissing reports whether err says that a query for one row found none.

@@ -4,8 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"io/fs"
+	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/pressly/goose/v3"
@@ -22,8 +23,8 @@ const (
 )
 
 type postgresEngine struct {
-	server          *postgres.Server
-	readers, writer *sql.DB
+	server  *postgres.Server
+	readers *sql.DB
 }
 
 // OpenPostgres opens the database at a postgres:// URL, and brings its schema up to date. Any number of nodes may do so at once.
@@ -58,34 +59,44 @@ func openPostgres(ctx context.Context, url string, files fs.FS) (*DB, error) {
 	if err := errors.Join(migrate(ctx, goose.DialectPostgres, migrator, files), migrator.Close()); err != nil {
 		return nil, server.ExplainToOperator(err)
 	}
-	readers, writer := server.Readers(readConnections), server.Writer()
-	return &DB{Queries: New(readers), readers: readers, writer: writer, engine: postgresEngine{server, readers, writer}}, nil
+	readers := server.Readers(readConnections)
+	return &DB{Queries: New(readers), readers: readers, writer: server.Writer(), engine: postgresEngine{server, readers}}, nil
 }
 
 func latestVersion(files fs.FS) (int64, error) {
 	names, err := fs.Glob(files, "*.sql")
-	if err != nil || len(names) == 0 {
-		return 0, fmt.Errorf("find the migrations: %w", errors.Join(err, fs.ErrNotExist))
+	if err != nil {
+		return 0, err
 	}
 	return goose.NumericComponent(names[len(names)-1])
 }
 
 func (e postgresEngine) ready(ctx context.Context) error { return e.readers.PingContext(ctx) }
 
-// wipe lets PostgreSQL reuse the space of erased rows now. It cannot reach the write-ahead log or replicas.
-func (e postgresEngine) wipe(ctx context.Context) error {
-	tables, err := selectTexts(ctx, e.readers, "SELECT string_agg(name, ', ') FROM ("+selectPostgresTables+") AS tables")
-	if err != nil {
+// vacuumLimit bounds how long a purge waits for PostgreSQL to clean up.
+const vacuumLimit = 5 * time.Second
+
+// writeAndWipe has PostgreSQL drop the erased rows, and take new samples for its statistics. It cannot have their bytes
+// overwritten, nor reach the write-ahead log or replicas.
+func (e postgresEngine) writeAndWipe(ctx context.Context, d *DB, change func(*Queries) error) error {
+	var tables []string
+	err := d.Write(ctx, func(q *Queries) (err error) {
+		if err = change(q); err == nil {
+			tables, err = selectTexts(ctx, q.db, "SELECT relid::regclass::text FROM pg_stat_xact_user_tables WHERE n_tup_upd + n_tup_del > 0")
+		}
+		return err
+	})
+	if err != nil || len(tables) == 0 {
 		return err
 	}
+	ctx, cancel := context.WithTimeout(ctx, vacuumLimit)
+	defer cancel()
 	conn := e.server.Maintainer()
 	defer conn.Close()
-	_, err = conn.ExecContext(ctx, "VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON, TRUNCATE OFF) "+tables[0])
-	return err
+	// The change is made, and autovacuum does later what this leaves undone.
+	_, _ = conn.ExecContext(ctx, "VACUUM (ANALYZE, SKIP_LOCKED, INDEX_CLEANUP ON, TRUNCATE OFF) "+strings.Join(tables, ", "))
+	return nil
 }
-
-const selectPostgresTables = `SELECT CAST(CAST(oid AS regclass) AS TEXT) AS name FROM pg_class
-	WHERE relkind = 'r' AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema())`
 
 // selectOrphanQueries writes a query for each foreign key. PostgreSQL enforces them, but not while an operator has its triggers off,
 // as some tools for restoring and replicating do.

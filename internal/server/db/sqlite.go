@@ -58,8 +58,11 @@ func (e sqliteEngine) check(ctx context.Context) ([]string, error) {
 		UNION ALL SELECT 'a row of ' || "table" || ' names a missing row of ' || parent FROM pragma_foreign_key_check`)
 }
 
-// wipe empties the write-ahead log, which holds earlier copies of the pages that secure_delete has cleared.
-func (e sqliteEngine) wipe(ctx context.Context) error {
+// writeAndWipe empties the write-ahead log, which holds earlier copies of the pages that secure_delete has cleared.
+func (e sqliteEngine) writeAndWipe(ctx context.Context, d *DB, change func(*Queries) error) error {
+	if err := d.Write(ctx, change); err != nil {
+		return err
+	}
 	var busy bool
 	err := e.writer.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, new(int), new(int))
 	if busy {

@@ -13,7 +13,7 @@ import (
 // OpenSettings returns the decrypted settings for a launch to the person who started it, and records their names. It is refused
 // once the launch's snapshot is sealed or the launch has ended.
 func (s *Settings) OpenSettings(ctx context.Context, who access.Actor, req wire.SettingsWanted) (given wire.SettingsGiven, err error) {
-	err = s.Gate.Write(ctx, who, func(q *db.Queries) error {
+	err = s.Gate.WriteOwn(ctx, who, func(q *db.Queries) error {
 		launch, err := access.FindOwnLaunch(ctx, q, who, req.Snapshot)
 		if err != nil {
 			return err

@@ -111,7 +111,7 @@ func (s *Launches) addLaunch(ctx context.Context, who access.Actor, launch db.In
 		s.Log.WarnContext(ctx, "source left out", "org", who.Org, "project", planned.Project, "session", planned.Session,
 			"kind", left.Kind, "name", left.Name, "reason", left.Reason)
 	}
-	return planned, s.Gate.Write(ctx, who, func(q *db.Queries) error {
+	return planned, s.Gate.WriteOwn(ctx, who, func(q *db.Queries) error {
 		return errors.Join(first(q), q.InsertLaunch(ctx, launch), sel.freeze(ctx, q, launch.ID, 0), recordHostMounts(ctx, q, launch.ID, sel.directories, nil))
 	})
 }
@@ -130,7 +130,7 @@ func (s *Launches) SealLaunch(ctx context.Context, who access.Actor, req wire.Se
 	if len(req.Note) > model.MaxNoteSize {
 		return model.Snapshot{}, model.OverLimit.Errorf("the note is over the limit of %s", model.Size(model.MaxNoteSize))
 	}
-	err := s.Gate.Write(ctx, who, func(q *db.Queries) error {
+	err := s.Gate.WriteOwn(ctx, who, func(q *db.Queries) error {
 		row, err := access.FindOwnLaunch(ctx, q, who, req.Snapshot)
 		if err != nil || row.Launch.SealedAt != nil {
 			return err
@@ -181,7 +181,7 @@ func (s *Launches) AttachLaunch(ctx context.Context, who access.Actor, req wire.
 // EndLaunch records how a launch's command ended. A repeat changes nothing.
 func (s *Launches) EndLaunch(ctx context.Context, who access.Actor, req wire.End) (wire.None, error) {
 	var ended model.SnapshotID
-	err := s.Gate.Write(ctx, who, func(q *db.Queries) error {
+	err := s.Gate.WriteOwn(ctx, who, func(q *db.Queries) error {
 		row, err := access.FindOwnLaunch(ctx, q, who, req.Snapshot)
 		if err != nil || row.Launch.EndedAt != nil {
 			return err

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
+	"maps"
 	"slices"
 	"time"
 
@@ -137,39 +139,47 @@ func (t tally) add(ctx context.Context, q *db.Queries, id model.SnapshotID, sign
 	return nil
 }
 
+// inOrder yields the cells of a table in an order that is the same in every transaction.
+func inOrder(table map[cell]counts) iter.Seq2[cell, counts] {
+	cells := slices.SortedFunc(maps.Keys(table), func(a, b cell) int {
+		return cmp.Or(cmp.Compare(a.org, b.org), cmp.Compare(a.project, b.project), cmp.Compare(a.day, b.day), cmp.Compare(a.source, b.source), cmp.Compare(a.what, b.what))
+	})
+	return func(yield func(cell, counts) bool) {
+		for _, at := range cells {
+			if !yield(at, table[at]) {
+				return
+			}
+		}
+	}
+}
+
+// save writes rows in one order, so that launches which are sealed side by side never wait for each other in a circle.
 func (t tally) save(ctx context.Context, q *db.Queries) error {
-	for at, c := range t.sources {
-		err := q.AddSourceUsage(ctx, db.AddSourceUsageParams{
+	var add db.UsageAdditions
+	for at, c := range inOrder(t.sources) {
+		add.Sources = append(add.Sources, db.AddSourceUsageParams{
 			OrgID: at.org, ProjectID: at.project, Day: at.day, SourceID: at.source, Given: c.given, Observed: c.observed, Opened: c.opened, LastRead: c.lastRead,
 		})
-		if err != nil {
-			return err
-		}
 	}
-	for at, c := range t.holdings {
-		var err error
+	for at, c := range inOrder(t.holdings) {
 		if c.given != 0 {
-			err = q.AddHoldingUsage(ctx, db.AddHoldingUsageParams{SourceID: at.source, ProjectID: at.project, Day: at.day, Holding: at.what, Given: c.given, Observed: c.observed})
+			add.Holdings = append(add.Holdings, db.AddHoldingUsageParams{SourceID: at.source, ProjectID: at.project, Day: at.day, Holding: at.what, Given: c.given, Observed: c.observed})
 		} else if c.observed != 0 {
 			// This makes no row, so a late report does not bring back one that a purge erased.
-			err = q.AddHoldingObserved(ctx, db.AddHoldingObservedParams{SourceID: at.source, ProjectID: at.project, Day: at.day, Holding: at.what, Observed: c.observed})
-		}
-		if err != nil {
-			return err
-		}
-	}
-	for at, c := range t.files {
-		if c.observed == 0 && c.opened == 0 {
-			continue
-		}
-		err := q.AddFileUsage(ctx, db.AddFileUsageParams{
-			SourceID: at.source, ProjectID: at.project, Day: at.day, Path: at.what, Observed: c.observed, Opened: c.opened, LastRead: c.lastRead,
-		})
-		if err != nil {
-			return err
+			err := q.AddHoldingObserved(ctx, db.AddHoldingObservedParams{SourceID: at.source, ProjectID: at.project, Day: at.day, Holding: at.what, Observed: c.observed})
+			if err != nil {
+				return err
+			}
 		}
 	}
-	return nil
+	for at, c := range inOrder(t.files) {
+		if c.observed != 0 || c.opened != 0 {
+			add.Files = append(add.Files, db.AddFileUsageParams{
+				SourceID: at.source, ProjectID: at.project, Day: at.day, Path: at.what, Observed: c.observed, Opened: c.opened, LastRead: c.lastRead,
+			})
+		}
+	}
+	return q.AddUsage(ctx, add)
 }
 
 type fileOf struct {

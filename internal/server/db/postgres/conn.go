@@ -31,7 +31,9 @@ type conn struct {
 	// beat is set during a transaction.
 	beat *time.Timer
 	// lost is the error that ended the connection.
-	lost     error
+	lost error
+	// failed is the error that ended the transaction. Later statements return it too, as PostgreSQL's own answer hides the cause.
+	failed   error
 	checked  time.Time
 	openRows int
 }
@@ -42,7 +44,14 @@ func (c *conn) wire() *pgconn.PgConn { return c.inner.Conn().PgConn() }
 func (c *conn) call(ctx context.Context, exchange func() error) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.callLocked(ctx, exchange)
+	if c.failed != nil {
+		return c.failed
+	}
+	err := c.callLocked(ctx, exchange)
+	if _, refused := errors.AsType[*pgconn.PgError](err); refused && c.beat != nil {
+		c.failed = err
+	}
+	return err
 }
 
 func (c *conn) callLocked(ctx context.Context, exchange func() error) error {
@@ -187,7 +196,11 @@ func (c *conn) Begin() (driver.Tx, error) { return c.BeginTx(context.Background(
 
 // BeginTx implements driver.ConnBeginTx. The role decides the kind of transaction.
 func (c *conn) BeginTx(ctx context.Context, _ driver.TxOptions) (driver.Tx, error) {
-	if err := c.runAndCheck(ctx, c.begin); err != nil {
+	begin := c.begin
+	if c.locks {
+		begin += ";" + takeWriteLock(ctx)
+	}
+	if err := c.runAndCheck(ctx, begin); err != nil {
 		// IsValid keeps a connection with a transaction half begun out of the pool.
 		return nil, c.retryIfLost(err)
 	}
@@ -215,7 +228,7 @@ func (c *conn) stopHeartbeat() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.beat.Stop()
-	c.beat = nil
+	c.beat, c.failed = nil, nil
 	return c.lost
 }
 

@@ -18,9 +18,6 @@ import (
 	"mend/internal/model"
 )
 
-// writeLock names the advisory lock that a writer holds. PostgreSQL keeps locks named by two numbers apart from those named by one.
-const writeLock = "1835363940, 0"
-
 // The server ends the connection of a node that holds the write lock and stays silent for silenceLimit, so that a paused node
 // does not hold up the others. A node that is only busy says so every heartbeat.
 const (
@@ -69,8 +66,9 @@ type role struct {
 	// settings are the server's parameters for the connection, and setup runs once it is made.
 	settings map[string]string
 	setup    string
-	// begin starts a transaction.
+	// begin starts a transaction, which takes the write lock if locks is set.
 	begin string
+	locks bool
 	// checksSchema is set once the migrations have run.
 	checksSchema bool
 }
@@ -90,7 +88,7 @@ const durable = "SELECT set_config('synchronous_commit', 'on', false) WHERE curr
 func (s *Server) Writer() *sql.DB {
 	return role{
 		server: s, setup: durable, checksSchema: true,
-		begin: "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(" + writeLock + ")",
+		begin: "BEGIN ISOLATION LEVEL READ COMMITTED", locks: true,
 		// tcp_user_timeout covers a node that stops in the middle of reading a large result.
 		settings: map[string]string{"idle_in_transaction_session_timeout": silenceLimit, "tcp_user_timeout": silenceLimit, "lock_timeout": "30s"},
 	}.pool(1)
