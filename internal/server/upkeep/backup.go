@@ -9,6 +9,7 @@ import (
 	"mend/internal/server/datadir"
 	"mend/internal/server/db"
 	"mend/internal/server/fault"
+	"mend/internal/server/purge"
 	"mend/internal/server/source"
 	"mend/internal/wire"
 )
@@ -17,10 +18,11 @@ import (
 // Repositories only grow during a backup, so their copies hold every commit that the database names. A server that starts
 // on the copy records any newer commits, as it would after a crash.
 func (s *Upkeep) Backup(ctx context.Context, req wire.BackupRequest) (wire.BackupReport, error) {
-	if err := s.Dropping.Acquire(ctx, 1); err != nil {
+	ctx, release, err := purge.Dropping(s.Gate.Peers).Acquire(ctx)
+	if err != nil {
 		return wire.BackupReport{}, err
 	}
-	defer s.Dropping.Release(1)
+	defer release()
 	to := datadir.Dir(req.Dir)
 	report, err := s.Data.Backup(to, s.Keys, func() (out wire.BackupReport, err error) {
 		out.TakenAt = s.Now()
