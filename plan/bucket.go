@@ -98,9 +98,6 @@ func (d *Dir) dropAll(prefix string) error {
 	return err
 }
 
-// Limit returns the size within which the directory stays.
-func (d *Dir) Limit() model.Size { return d.limit }
-
 // Trim brings the directory within its limit, and returns how much that freed.
 func (d *Dir) Trim() (freed model.Size, err error) {
 	d.mu.Lock()

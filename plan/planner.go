@@ -24,9 +24,10 @@ import (
 type Planner struct {
 	bucket Bucket
 	log    *slog.Logger
-	// sharing and dir, which is bucket, are set only on a node of a cluster.
+	// dir is bucket, if that is a directory, as it always is on a node of a cluster.
+	dir *Dir
+	// sharing is zero on one machine.
 	sharing Sharing
-	dir     *Dir
 
 	flights singleflight.Group
 	// builders bounds how many archives are built at once, and so the memory that building takes.
@@ -42,7 +43,8 @@ type Planner struct {
 
 // New returns a planner that keeps its archives in bucket.
 func New(bucket Bucket, log *slog.Logger) *Planner {
-	return &Planner{bucket: bucket, log: log, builders: make(chan struct{}, max(2, runtime.GOMAXPROCS(0)/2))}
+	dir, _ := bucket.(*Dir)
+	return &Planner{bucket: bucket, dir: dir, log: log, builders: make(chan struct{}, max(2, runtime.GOMAXPROCS(0)/2))}
 }
 
 // Built returns how many archives were built for the cache.

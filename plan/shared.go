@@ -27,6 +27,8 @@ type Shared interface {
 	// Link returns a URL that downloads an archive, as a file called filename, for [LinkLifetime].
 	Link(ctx context.Context, place Place, filename string) (string, error)
 	Drop(ctx context.Context, group string) error
+	// Collect deletes archives that have not been used lately, to bring the rest within limit.
+	Collect(ctx context.Context, limit model.Size) (freed model.Size, _ error)
 }
 
 // An ArchiveName says which archive is meant: the same name always stands for the same bytes.
@@ -45,7 +47,7 @@ type Sharing struct {
 // NewShared returns the planner of one node of a cluster. It empties cache, since a purge may have come while the node was down.
 func NewShared(cache *Dir, sharing Sharing, log *slog.Logger) (*Planner, error) {
 	p := New(cache, log)
-	p.sharing, p.dir = sharing, cache
+	p.sharing = sharing
 	return p, cache.dropAll("")
 }
 
@@ -144,6 +146,18 @@ func (p *Planner) directLink(ctx context.Context, choice Choice, archive Archive
 		return "", nil
 	}
 	return p.sharing.Shared.Link(ctx, archive.Place, string(choice.Revision.Name)+".tar.gz")
+}
+
+// Trim brings the cached archives, and the shared ones, within the cache's size limit. It returns how much that freed.
+func (p *Planner) Trim(ctx context.Context) (freed model.Size, err error) {
+	if p.dir == nil {
+		return 0, nil
+	}
+	if freed, err = p.dir.Trim(); err != nil || p.sharing.Shared == nil {
+		return freed, err
+	}
+	collected, err := p.sharing.Shared.Collect(ctx, p.dir.limit)
+	return freed + collected, err
 }
 
 // ForgetLocal is [Planner.Forget] for a node that hears of a purge on another. It drops this node's copies of the source's archives
