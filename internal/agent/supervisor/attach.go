@@ -29,11 +29,11 @@ func (o Outbox) AwaitServer(ctx context.Context, server *client.Client, launch m
 	}
 }
 
-// Attach keeps a launch showing as running, across restarts of the server, until ctx ends.
+// Attach keeps a launch showing as running, across restarts of the server and the loss of a node, until ctx ends.
 func Attach(ctx context.Context, server *client.Client, snapshot model.SnapshotID) {
 	for ctx.Err() == nil {
 		attempt, cancel := context.WithTimeout(ctx, relayTimeout)
-		_, _ = client.Call(attempt, server, wire.AttachLaunch, wire.SnapshotRef{Snapshot: snapshot}) // the terminal is the command's
+		_, _ = CallTwice(attempt, server, wire.AttachLaunch, wire.SnapshotRef{Snapshot: snapshot}) // the terminal is the command's
 		cancel()
 		select {
 		case <-ctx.Done():

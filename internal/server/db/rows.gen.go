@@ -91,6 +91,10 @@ type FileVersion struct {
 	BlobID   string
 }
 
+type FinishedErasure struct {
+	SourceID model.SourceID
+}
+
 type GitKey struct {
 	AccountID model.AccountID
 	PublicKey string
@@ -222,6 +226,12 @@ type Login struct {
 	Purpose   LoginPurpose
 	AccountID model.AccountID
 	ExpiresAt time.Time
+}
+
+type Mark struct {
+	Name      model.Name
+	Node      int64
+	ExpiresAt *time.Time
 }
 
 type MemoryMerge struct {

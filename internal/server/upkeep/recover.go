@@ -10,7 +10,8 @@ import (
 )
 
 // Recover finishes or undoes the changes that a crash interrupted, so that the store and the database agree. A repository that
-// cannot be recovered is logged, and the others are still served.
+// cannot be recovered is logged, and the others are still served. In a cluster, what looks interrupted may be another node's work in
+// progress, so a node leaves it to takeOver.
 func (s *Upkeep) Recover(ctx context.Context) error {
 	if err := s.requireFittingKey(ctx); err != nil {
 		return err
@@ -21,6 +22,9 @@ func (s *Upkeep) Recover(ctx context.Context) error {
 	}
 	if len(orgs) > 1 && s.Site.Tenancy != model.MultiTenant {
 		return model.Conflict.Errorf("this data directory holds %d organizations", len(orgs)).WithHint("set MEND_TENANCY=multi")
+	}
+	if s.Gate.Peers.Shared() {
+		return nil
 	}
 	problems, err := s.Sources.Each(ctx, s.DB, func(src source.Source, _ func(error)) error { return s.recoverSource(ctx, src) })
 	for _, problem := range problems {
