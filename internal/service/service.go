@@ -144,7 +144,11 @@ func assemble(config Config, backends backend.Set) (*Service, error) {
 		return nil, err
 	}
 	site, log, reads, store, now := config.site(), config.Log, backends.Database.Queries, backends.Store, backends.Now
-	signer, planner := plan.Signer(backends.Keys[datadir.URLSigningKey]), plan.New(backends.Archives, log)
+	planner, err := backends.NewPlanner(log)
+	if err != nil {
+		return nil, err
+	}
+	signer := plan.Signer(backends.Keys[datadir.URLSigningKey])
 	queues, running := upkeep.NewQueues(), &session.Running{Peers: backends.Peers}
 	fetches, dropping := semaphore.NewWeighted(maxFetches), semaphore.NewWeighted(1)
 	index := search.NewIndex(search.MaxIndexSize)
