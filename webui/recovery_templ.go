@@ -29,7 +29,7 @@ func signOutControl(v *visit) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if standing(v).HasKey {
+		if standing(v).CanReturn() {
 			templ_7745c5c3_Err = postButton("/logout", "Sign out", "quiet").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -114,7 +114,7 @@ func accountWarnings(v *visit) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		} else if !now.HasKey && v.r.URL.Path == "/projects" {
+		} else if !now.CanReturn() && v.r.URL.Path == "/projects" {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<p class=\"notice warn\" role=\"status\">This browser is your only way in, until you sign out or its 30 days end. To keep a way back, <a href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -211,7 +211,7 @@ func signOutPage(v *visit, now model.Standing) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if !now.HasKey {
+			if !now.CanReturn() {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<div class=\"notice warn\"><p><strong>You have no SSH key, so you cannot sign in again by yourself.</strong> Mend has no passwords. With a key, <code>mend web</code> signs you in.</p><p>Without one, you must ask an owner for a sign-in link. Using it erases your ")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -234,7 +234,7 @@ func signOutPage(v *visit, now model.Standing) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if now.HasKey {
+			if now.CanReturn() {
 				templ_7745c5c3_Err = postButton("/logout", "Sign out", "primary").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -29,14 +29,18 @@ func serveLogin(v *visit) error {
 	return v.enter(session)
 }
 
-func (v *visit) enter(session service.WebSession) error {
+func (v *visit) keepSession(session service.WebSession) {
 	v.setCookie(sessionCookie, session.Token, time.Until(session.ExpiresAt))
+}
+
+func (v *visit) enter(session service.WebSession) error {
+	v.keepSession(session)
 	return v.redirect(v.takeReturn())
 }
 
 // enterWithoutKey leads to the page that tells how to keep a way back.
 func (v *visit) enterWithoutKey(session service.WebSession, welcome string) error {
-	v.setCookie(sessionCookie, session.Token, time.Until(session.ExpiresAt))
+	v.keepSession(session)
 	return v.done("/projects", "%s", welcome)
 }
 
