@@ -18,6 +18,16 @@ func (r *Repo) CopyTo(ctx context.Context, store string) error {
 	if err != nil {
 		return err
 	}
+	if r.store.IsCache() {
+		reader, err := r.ReadChecked()
+		if err != nil {
+			return err
+		}
+		defer reader.Close()
+		// Hold the copy still, so that it has no half of another server's change.
+		r.cache.filling.Lock()
+		defer r.cache.filling.Unlock()
+	}
 	// Read the refs before listing the packfiles, so that every object that a ref names is in the copy.
 	others, err := r.refFiles()
 	if err != nil {

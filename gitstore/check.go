@@ -14,6 +14,9 @@ import (
 // Check verifies every packfile and every object in them, and that nothing that a ref leads to is missing. It calls report for
 // each problem, and returns how many objects it read.
 func (r *Reader) Check(ctx context.Context, report func(error)) (objects int, err error) {
+	if err := r.checkOrigin(ctx, report); err != nil {
+		return 0, err
+	}
 	for _, p := range r.packfiles {
 		name := filepath.Base(p.base)
 		if !endsWithItsHash(p.handle, p.size) {

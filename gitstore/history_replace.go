@@ -9,7 +9,7 @@ import (
 // ReplaceHistory moves the branch to a chain of commits, given oldest first, whose parents it sets. The objects of the old
 // history stay on the disk until Erase. The caller must have called Lock, and gives at least one commit.
 func (s *Stage) ReplaceHistory(ctx context.Context, chain []object.Commit) (object.ID, error) {
-	defer s.repo.invalidate()
+	s.dropsHistory = true
 	var parent object.ID
 	for _, c := range chain[:len(chain)-1] {
 		c.Parent = parent

@@ -131,9 +131,9 @@ func (w *packfileWriter) flush() error {
 	return w.out.Flush()
 }
 
-// publish finishes the packfile, which must hold at least one entry, moves it into a repository and syncs it. It returns the
-// path of the packfile and its index, without the extension.
-func (w *packfileWriter) publish(repo *Repo) (string, error) {
+// finish completes the packfile, which must hold at least one entry, writes its index, and syncs both. It returns the name that
+// they get in a repository, without the extension.
+func (w *packfileWriter) finish() (string, error) {
 	var sorted *idxfile.MemoryIndex
 	var sorting errgroup.Group
 	sorting.Go(func() (err error) {
@@ -144,13 +144,20 @@ func (w *packfileWriter) publish(repo *Repo) (string, error) {
 	if err := errors.Join(err, sorting.Wait()); err != nil {
 		return "", err
 	}
-	d, base := w.store.disk, filepath.Join(repo.packfileDir(), "pack-"+checksum.String())
 	var syncs errgroup.Group
-	syncs.Go(func() error { return d.Sync(w.file) })
+	syncs.Go(func() error { return w.store.disk.Sync(w.file) })
 	syncs.Go(func() error { return w.writeIndex(sorted, checksum) })
-	if err := syncs.Wait(); err != nil {
+	return "pack-" + checksum.String(), syncs.Wait()
+}
+
+// publish finishes the packfile, moves it into a repository and syncs it. It returns the path of the packfile and its index,
+// without the extension.
+func (w *packfileWriter) publish(repo *Repo) (string, error) {
+	name, err := w.finish()
+	if err != nil {
 		return "", err
 	}
+	d, base := w.store.disk, filepath.Join(repo.packfileDir(), name)
 	// Rename the packfile first: git gc deletes an index that it finds alone, even with extensions.preciousObjects set.
 	repo.files.Lock()
 	if err = d.Rename(w.file.Name(), base+".pack"); err == nil {

@@ -63,7 +63,7 @@ func (r *Reader) isCompact(ctx context.Context, ids []object.ID) bool {
 // dropUnindexed removes the packfiles that a crash left without an index. If any wanted object is missing it removes none: the
 // object may be in one of them, whose index git index-pack can rebuild.
 func (r *Reader) dropUnindexed(wanted []object.ID) error {
-	if slices.ContainsFunc(wanted, func(id object.ID) bool { return !r.Has(id) }) {
+	if r.repo.store.IsCache() || slices.ContainsFunc(wanted, func(id object.ID) bool { return !r.Has(id) }) {
 		return nil
 	}
 	r.repo.files.Lock()
@@ -92,6 +92,13 @@ func (r *Repo) rewrite(ctx context.Context, list refLister) (Saving, error) {
 	if _, err := reader.repack(ctx, writer, wanted.ids); err != nil {
 		return Saving{}, err
 	}
+	if r.store.IsCache() {
+		u, err := reader.uploadReplacement(ctx, writer, reader.packfiles)
+		if u.Drops = true; err != nil {
+			return Saving{}, err
+		}
+		return r.replaceInOrigin(ctx, u, writer)
+	}
 	if wanted.hasUnreachable() {
 		defer r.invalidate()
 	}
@@ -108,7 +115,7 @@ func (r *Repo) invalidate() {
 // CommitRoot is like Commit, but the commit has no parent, so the branch loses its history. Every other open stage becomes
 // stale and can no longer commit. The old objects stay on disk until [Repo.Erase].
 func (s *Stage) CommitRoot(ctx context.Context, c object.Commit) (object.ID, error) {
-	defer s.repo.invalidate()
+	s.dropsHistory = true
 	c.Parent = object.ID{}
 	return s.commit(ctx, c)
 }
@@ -127,6 +134,13 @@ func (r *Repo) Erase(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
+	if r.store.IsCache() {
+		_, err := r.rewrite(ctx, noRefs)
+		if unlock(); err != nil {
+			return err
+		}
+		return errors.Join(r.store.origin.Scrub(ctx, r.id), r.forgetDropped(ctx))
+	}
 	defer r.invalidate()
 	// Write the branch to its own file: it may be only in packed-refs, which is deleted below.
 	head, err := r.readBranch()

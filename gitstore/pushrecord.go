@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -44,43 +45,79 @@ type pushRecords struct {
 
 func (r *Repo) pushesDir() string { return filepath.Join(r.dir, "mend-pushes") }
 
-// loadPushes reads the records, unless that has been done. The caller holds r.pushes.mu.
-func (r *Repo) loadPushes() error {
-	if r.pushes.byCommit != nil {
-		return nil
-	}
+func (r *Repo) pushFile(number int) string {
+	return filepath.Join(r.pushesDir(), fmt.Sprintf("%010d", number))
+}
+
+func (p *pushRecord) encode() ([]byte, error) { return json.Marshal(p) }
+
+// eachPushFile visits the files of the records, oldest first.
+func (r *Repo) eachPushFile(visit func(number int, content []byte) error) error {
 	entries, err := os.ReadDir(r.pushesDir())
 	if ignoreMissing(err) != nil {
 		return err
 	}
-	byCommit := map[object.ID]*Pusher{}
 	for _, entry := range entries {
 		number, err := strconv.Atoi(entry.Name())
 		if err != nil {
 			continue // not a record, but a file such as .DS_Store
 		}
 		content, err := os.ReadFile(filepath.Join(r.pushesDir(), entry.Name()))
+		if err == nil {
+			err = visit(number, content)
+		}
 		if err != nil {
 			return err
 		}
-		var record pushRecord
-		if err := json.Unmarshal(content, &record); err != nil {
-			return newReader(r).damaged("%s/%s is malformed", filepath.Base(r.pushesDir()), entry.Name())
-		}
-		pusher := record.Pusher
-		for _, id := range record.Commits {
-			byCommit[id] = &pusher
-		}
-		r.pushes.last = number
 	}
-	r.pushes.byCommit = byCommit
+	return nil
+}
+
+// readPushFiles returns the records, oldest first, once it has checked that each can be read.
+func (r *Repo) readPushFiles() (records [][]byte, err error) {
+	r.pushes.mu.Lock()
+	defer r.pushes.mu.Unlock()
+	if err := r.loadPushes(); err != nil {
+		return nil, err
+	}
+	err = r.eachPushFile(func(_ int, content []byte) error {
+		records = append(records, content)
+		return nil
+	})
+	return records, err
+}
+
+// loadPushes reads the records, unless that has been done. The caller holds r.pushes.mu.
+func (r *Repo) loadPushes() error {
+	if r.pushes.byCommit != nil {
+		return nil
+	}
+	byCommit := map[object.ID]*Pusher{}
+	err := r.eachPushFile(func(number int, content []byte) error { return r.learnPush(byCommit, number, content) })
+	if err == nil {
+		r.pushes.byCommit = byCommit
+	}
+	return err
+}
+
+// learnPush adds the commits of the latest record to byCommit. The caller holds r.pushes.mu.
+func (r *Repo) learnPush(byCommit map[object.ID]*Pusher, number int, content []byte) error {
+	var record pushRecord
+	if err := json.Unmarshal(content, &record); err != nil {
+		return newReader(r).damaged("%s/%s is malformed", filepath.Base(r.pushesDir()), filepath.Base(r.pushFile(number)))
+	}
+	pusher := record.Pusher
+	for _, id := range record.Commits {
+		byCommit[id] = &pusher
+	}
+	r.pushes.last = number
 	return nil
 }
 
 // recordPush returns once the record of a push is on the disk. The caller holds the repository's lock.
-func (r *Repo) recordPush(by Pusher, commits []object.ID) error {
+func (r *Repo) recordPush(record *pushRecord) error {
 	d, staged := r.store.disk, filepath.Join(r.store.staging(), "push-"+string(r.id))
-	content, err := json.Marshal(pushRecord{by, commits})
+	content, err := record.encode()
 	if err != nil {
 		return err
 	}
@@ -89,26 +126,22 @@ func (r *Repo) recordPush(by Pusher, commits []object.ID) error {
 	if err := errors.Join(os.MkdirAll(r.pushesDir(), dirMode), writeSynced(d, staged, content)); err != nil {
 		return err
 	}
-	if err := r.addPushRecord(staged, by, commits); err != nil {
+	if err := r.addPushRecord(staged, content); err != nil {
 		return err
 	}
 	return syncDir(d, r.pushesDir())
 }
 
-func (r *Repo) addPushRecord(staged string, by Pusher, commits []object.ID) error {
+func (r *Repo) addPushRecord(staged string, content []byte) error {
 	r.pushes.mu.Lock()
 	defer r.pushes.mu.Unlock()
 	if err := r.loadPushes(); err != nil {
 		return err
 	}
-	if err := r.store.disk.Rename(staged, filepath.Join(r.pushesDir(), fmt.Sprintf("%010d", r.pushes.last+1))); err != nil {
+	if err := r.store.disk.Rename(staged, r.pushFile(r.pushes.last+1)); err != nil {
 		return err
 	}
-	r.pushes.last++
-	for _, id := range commits {
-		r.pushes.byCommit[id] = &by
-	}
-	return nil
+	return r.learnPush(r.pushes.byCommit, r.pushes.last+1, content)
 }
 
 // attribute returns a commit as the server knows it. Every commit that a Reader returns has been through here, so no caller can
@@ -119,6 +152,9 @@ func (r *Reader) attribute(id object.ID, c object.Commit) (object.Commit, error)
 	err := repo.loadPushes()
 	by := repo.pushes.byCommit[id]
 	repo.pushes.mu.Unlock()
+	if r.ownPush != nil && slices.Contains(r.ownPush.Commits, id) {
+		by = &r.ownPush.Pusher
+	}
 	if by == nil {
 		return c, err
 	}

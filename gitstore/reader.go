@@ -3,6 +3,7 @@ package gitstore
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -24,6 +25,8 @@ type Reader struct {
 	repo  *Repo
 	head  object.ID
 	epoch int
+	// state is what the Reader shows of the origin. It is zero unless the store is a cache.
+	state State
 	// packfiles are sorted largest first, because most lookups end in the largest.
 	packfiles []*storedPackfile
 
@@ -32,6 +35,8 @@ type Reader struct {
 	built  map[object.ID]loadedObject
 	// writer is what staged reads from.
 	writer *packfileWriter
+	// ownPush is the record of the git push that a Stage is committing to the origin, or nil.
+	ownPush *pushRecord
 	// parts are the readers that an Assembly joins. It is nil in any other Reader.
 	parts []*Reader
 }
@@ -50,6 +55,10 @@ func (r *Repo) Read() (*Reader, error) {
 
 // open reads the head before it lists the packfiles, so that they hold every object that the head leads to.
 func (r *Reader) open() (err error) {
+	if r.repo.store.IsCache() {
+		// One download serves every reader that waits, so none of them may cancel it. The origin has timeouts of its own.
+		return r.openCached(context.Background())
+	}
 	r.repo.files.RLock()
 	defer r.repo.files.RUnlock()
 	r.epoch = r.repo.epoch
@@ -114,7 +123,7 @@ func (r *Reader) unreadable(id object.ID, err error) error {
 	if failure, ok := errors.AsType[flushError](err); ok {
 		return failure.error
 	}
-	return r.damaged("object %s: %v", id, err)
+	return r.blameCache(id, r.damaged("object %s: %v", id, err))
 }
 
 func (r *Reader) locate(id object.ID) (p *packfileReader, offset int64) {
@@ -226,7 +235,7 @@ func (r *Reader) stream(id object.ID, begin func(object.Type, int64) io.Writer) 
 	case err != nil:
 		return r.unreadable(id, err)
 	case check.sum.ID() != id:
-		return r.damaged("object %s: its content hashes to %s", id, check.sum.ID())
+		return r.unreadable(id, fmt.Errorf("its content hashes to %s", check.sum.ID()))
 	}
 	return nil
 }

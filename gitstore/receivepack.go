@@ -150,18 +150,7 @@ func (p *GitPush) Commit(ctx context.Context, by Pusher) error {
 	if s.head != update.from {
 		return errBehind
 	}
-	if _, err := s.writer.publish(s.repo); err != nil {
-		return err
-	}
-	if err := s.repo.recordPush(by, p.commits); err != nil {
-		return err
-	}
-	// Once the packfile is published, finish even if the caller has cancelled.
-	if err := s.repo.moveBranch(context.WithoutCancel(ctx), s.head, update.to); err != nil {
-		return err
-	}
-	s.head = update.to
-	return nil
+	return s.advance(ctx, update.to, &pushRecord{by, p.commits})
 }
 
 // Report tells git whether the push was taken. The caller shows the reason for a failure, which does not fit in git's table.

@@ -114,6 +114,9 @@ func (r *Reader) merge(ctx context.Context, packfiles []*storedPackfile) (Saving
 	case err != nil:
 		return Saving{}, err
 	}
+	if r.repo.store.IsCache() {
+		return r.mergeInOrigin(ctx, writer, packfiles)
+	}
 	unlock, err := r.repo.Lock(ctx)
 	if err != nil {
 		return Saving{}, err

@@ -60,16 +60,25 @@ type Repo struct {
 	pushes pushRecords
 	// summary is the last answer of Summary, or nil.
 	summary atomic.Pointer[keptSummary]
+
+	cache cached
 }
 
 func newRepo(store *Store, id model.SourceID, dir string) *Repo {
-	return &Repo{store: store, id: id, dir: dir, writer: make(chan struct{}, 1), repacking: make(chan struct{}, 1), settled: map[string]bool{}}
+	r := &Repo{store: store, id: id, dir: dir, writer: make(chan struct{}, 1), repacking: make(chan struct{}, 1), settled: map[string]bool{}}
+	if store.IsCache() {
+		r.pushes.byCommit = map[object.ID]*Pusher{} // they come from the origin, and never from the files
+	}
+	return r
 }
 
 func (r *Repo) packfileDir() string { return filepath.Join(r.dir, "objects", "pack") }
 
 // Create makes the repository, with first as a commit of the empty tree. It appears whole or not at all.
 func (r *Repo) Create(ctx context.Context, first object.Commit) error {
+	if r.store.IsCache() {
+		return r.createInOrigin(ctx, first)
+	}
 	dir, err := os.MkdirTemp(r.store.staging(), "repo")
 	if err != nil {
 		return err
@@ -87,10 +96,7 @@ func (r *Repo) Create(ctx context.Context, first object.Commit) error {
 	if err != nil {
 		return err
 	}
-	stage := newStage(newReader(staged))
-	defer stage.Close()
-	first.Tree = stage.PutTree(nil)
-	if _, err := stage.commit(ctx, first); err != nil {
+	if err := commitFirst(ctx, staged, first); err != nil {
 		return err
 	}
 	if err := d.Rename(staged.dir, r.dir); err != nil {
@@ -101,9 +107,31 @@ func (r *Repo) Create(ctx context.Context, first object.Commit) error {
 	return syncDirs(d, repos, filepath.Dir(repos), r.store.dir)
 }
 
+func commitFirst(ctx context.Context, repo *Repo, first object.Commit) error {
+	stage := newStage(newReader(repo))
+	defer stage.Close()
+	first.Tree = stage.PutTree(nil)
+	_, err := stage.commit(ctx, first)
+	return err
+}
+
 // Lock waits until no other change is being applied, and keeps others waiting until unlock is called.
 // Calling unlock again does nothing.
-func (r *Repo) Lock(ctx context.Context) (unlock func(), err error) { return acquire(ctx, r.writer) }
+func (r *Repo) Lock(ctx context.Context) (unlock func(), err error) {
+	unlockHere, err := acquire(ctx, r.writer)
+	if err != nil || !r.store.IsCache() {
+		return unlockHere, err
+	}
+	unlockOrigin, err := r.store.origin.Lock(ctx, r.id)
+	if err != nil {
+		unlockHere()
+		return nil, err
+	}
+	return sync.OnceFunc(func() {
+		unlockOrigin()
+		unlockHere()
+	}), nil
+}
 
 func acquire(ctx context.Context, lock chan struct{}) (unlock func(), err error) {
 	select {
@@ -123,6 +151,9 @@ func (r *Repo) Delete(ctx context.Context) error {
 		return err
 	}
 	defer done()
+	if r.store.IsCache() {
+		return r.deleteInOrigin(ctx)
+	}
 	unlock, err := r.Lock(ctx)
 	if err != nil {
 		return err
@@ -150,6 +181,9 @@ func (r *Repo) Delete(ctx context.Context) error {
 
 // Recover removes the files that a crash during a commit or a merge left behind. It leaves stock git's files alone.
 func (r *Repo) Recover() error {
+	if r.store.IsCache() {
+		return nil // a copy is checked before it is used
+	}
 	err := r.recoverBranch()
 	entries, listErr := os.ReadDir(r.packfileDir())
 	for _, entry := range entries {

@@ -12,6 +12,10 @@ import (
 type Stage struct {
 	*Reader
 	unlock func()
+	// applier is nil unless ApplyThrough has set it.
+	applier Applier
+	// dropsHistory is set for a commit that does not lead to the present head.
+	dropsHistory bool
 }
 
 // Begin opens a stage on the present head. The caller closes it.
@@ -78,11 +82,15 @@ func (s *Stage) Lock(ctx context.Context) (err error) {
 		return err
 	}
 	// After a purge, the change could refer to erased objects, or restore them from its staged copies.
-	if s.Stale() {
-		return model.Conflict.Errorf("history was purged while this change was on its way; nothing was changed").WithHint("try again")
+	// A cache learns of another server's purge only as it opens the repository.
+	if before := s.epoch; !s.Stale() {
+		s.Reader.Close()
+		if err := s.open(); s.epoch == before && !s.Stale() {
+			return err
+		}
+		s.epoch = before
 	}
-	s.Reader.Close()
-	return s.open()
+	return model.Conflict.Errorf("history was purged while this change was on its way; nothing was changed").WithHint("try again")
 }
 
 // Unlock lets the next change go ahead. The stage can still be read.
@@ -108,15 +116,34 @@ func (s *Stage) commit(ctx context.Context, c object.Commit) (object.ID, error) 
 	if err := s.writer.addEntry(id, object.AppendEntry(nil, object.TypeCommit, content)); err != nil {
 		return object.ID{}, err
 	}
-	if _, err := s.writer.publish(s.repo); err != nil {
+	if err := s.advance(ctx, id, nil); err != nil {
 		return object.ID{}, err
 	}
-	// Once the packfile is published, finish the commit even if the caller has cancelled.
-	if err := s.repo.moveBranch(context.WithoutCancel(ctx), s.head, id); err != nil {
-		return object.ID{}, err
-	}
-	s.head = id
 	return id, nil
+}
+
+// advance stores the staged objects and the record of a git push, which may be nil, and then moves the branch to head.
+func (s *Stage) advance(ctx context.Context, head object.ID, push *pushRecord) error {
+	if s.repo.store.IsCache() {
+		return s.advanceOrigin(ctx, head, push)
+	}
+	if s.dropsHistory {
+		defer s.repo.invalidate()
+	}
+	if _, err := s.writer.publish(s.repo); err != nil {
+		return err
+	}
+	if push != nil {
+		if err := s.repo.recordPush(push); err != nil {
+			return err
+		}
+	}
+	// Once the packfile is published, finish even if the caller has cancelled.
+	if err := s.repo.moveBranch(context.WithoutCancel(ctx), s.head, head); err != nil {
+		return err
+	}
+	s.head = head
+	return nil
 }
 
 // writeTrees writes the in-memory trees under id to the packfile, and checks that every object that they name exists.

@@ -3,6 +3,8 @@
 // Begin with [Open] and [Store.Repo]. A [Reader] is a consistent view of one repository, and a [Stage]
 // gathers one change to it. A change is one commit, whole or absent: its objects are verified into one
 // packfile, the packfile and its index are synced and renamed into place, and only then does the branch move.
+//
+// Several servers share repositories through an [Origin]. Each opens its store with [OpenCache], and uses it in the same way.
 package gitstore
 
 import (
@@ -21,8 +23,10 @@ import (
 
 // A Store is a directory of repositories. Only one process may have it open.
 type Store struct {
-	dir    string
-	disk   Disk
+	dir  string
+	disk Disk
+	// origin is nil unless the store is a cache.
+	origin Origin
 	totals *lru.Cache[totalsKey, Totals]
 	// plainDirs holds the directories that an import took whole, and that have no link or LFS pointer.
 	plainDirs *lru.Cache[totalsKey, tally]
@@ -76,6 +80,9 @@ func (s *Store) List(org model.Name) ([]model.SourceID, error) {
 // SetLinks makes <org>/<group>/ hold one symbolic link, <name>.git, for each of the given sources and
 // for no other. The links are for operators; Mend never reads through them.
 func (s *Store) SetLinks(org model.Name, group string, sources map[model.Name]model.SourceID) error {
+	if s.IsCache() {
+		return nil // most of them would lead nowhere
+	}
 	dir := filepath.Join(s.dir, string(org), group)
 	if err := os.MkdirAll(dir, dirMode); err != nil {
 		return err

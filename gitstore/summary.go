@@ -1,6 +1,7 @@
 package gitstore
 
 import (
+	"context"
 	"io/fs"
 	"os"
 )
@@ -23,6 +24,11 @@ type keptSummary struct {
 // Summary returns the head and its totals. It reads the branch each time, so it sees a change at once, whoever made it. It opens
 // the packfiles only if the head or one of them has changed. After an error, Head is still set if it could be read.
 func (r *Repo) Summary() (Summary, error) {
+	if r.store.IsCache() {
+		if err := r.refresh(context.Background()); err != nil {
+			return Summary{}, err
+		}
+	}
 	if kept := r.summary.Load(); kept != nil && r.stillHolds(kept) {
 		return kept.Summary, nil
 	}
@@ -50,8 +56,7 @@ func (r *Repo) stillHolds(kept *keptSummary) bool {
 		return false
 	}
 	for path, then := range kept.files {
-		now, err := os.Stat(path)
-		if err != nil || !os.SameFile(now, then) || now.Size() != then.Size() || !now.ModTime().Equal(then.ModTime()) {
+		if !isUnchanged(path, then) {
 			return false
 		}
 	}

@@ -58,7 +58,9 @@ func (r *Reader) UploadPack(ctx context.Context, client io.ReadWriter) error {
 		return err
 	}
 	// A client can keep negotiating for any length of time, so a purge may have happened meanwhile.
-	if r.Stale() {
+	if stale, err := r.StaleNow(ctx); err != nil {
+		return err
+	} else if stale {
 		return model.Conflict.Errorf("history was purged during the fetch").WithHint("try again")
 	}
 	return u.sendPackfile(ctx)
