@@ -29,6 +29,8 @@ type Origin interface {
 	Scrub(ctx context.Context, id model.SourceID) error
 	// Delete removes a repository with all its uploads. It cannot be made again.
 	Delete(ctx context.Context, id model.SourceID) error
+	// Strays returns the repositories that have uploads but no source: those that were deleted, and those of which nothing is known.
+	Strays(ctx context.Context) (deleted, unknown []model.SourceID, err error)
 	// Watch calls dropped for each repository that has ever dropped objects or been deleted, and then returns. Until stop is
 	// called, it does the same whenever that happens again, on any server. A call that fails is repeated.
 	Watch(ctx context.Context, dropped func(context.Context, model.SourceID) error) (stop func(), err error)

@@ -80,9 +80,6 @@ func (s *Store) List(org model.Name) ([]model.SourceID, error) {
 // SetLinks makes <org>/<group>/ hold one symbolic link, <name>.git, for each of the given sources and
 // for no other. The links are for operators; Mend never reads through them.
 func (s *Store) SetLinks(org model.Name, group string, sources map[model.Name]model.SourceID) error {
-	if s.IsCache() {
-		return nil // most of them would lead nowhere
-	}
 	dir := filepath.Join(s.dir, string(org), group)
 	if err := os.MkdirAll(dir, dirMode); err != nil {
 		return err

@@ -46,7 +46,7 @@ func TestSummaryReadsARepositoryOnceForEachChange(t *testing.T) {
 	summarize(t, repo)
 
 	// A commit that an operator took off the branch can be pushed again, by someone else.
-	Check(t, repo.recordPush(Pusher{Author: "bo"}, []object.ID{head.ID}))
+	Check(t, repo.recordPush(&pushRecord{Pusher{Author: "bo"}, []object.ID{head.ID}}))
 	Equal(t, summarize(t, repo).Head.Author, "bo")
 
 	stage, root := Must(repo.Begin())(t), commitBy("Purge")

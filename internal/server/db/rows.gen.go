@@ -325,6 +325,28 @@ type RecoveryLink struct {
 	ExpiresAt time.Time
 }
 
+type ReplacedPackfile struct {
+	SourceID   model.SourceID
+	ObjectKey  string
+	ReplacedAt time.Time
+}
+
+type Repository struct {
+	SourceID   model.SourceID
+	Version    int64
+	Epoch      int64
+	Generation int64
+	Head       string
+	Packfiles  string
+	Pushes     int64
+}
+
+type RepositoryPush struct {
+	SourceID model.SourceID
+	Number   int64
+	Record   []byte
+}
+
 type RetiredSetting struct {
 	Seq    int64
 	Holder string

@@ -140,23 +140,27 @@ func Prepare(src Source, stage *gitstore.Stage, c Change) (p prepared, err error
 // CommitAndAudit commits a prepared change, and records it in the database. The caller holds the stage's lock.
 func (s *Commits) CommitAndAudit(ctx context.Context, who access.Actor, p *prepared) (err error) {
 	c, src, out := p.change, p.src, &p.Outcome
-	if out.Committed = p.ChangesTree() || len(c.Trailers) > 0; out.Committed {
-		if src.Policy().Versioned {
-			out.Version = VersionAt(p.stage.Reader, out.Previous) + 1
-			c.Trailers = append(c.Trailers, Trailer{versionTrailer, strconv.Itoa(out.Version)})
+	if out.Committed = p.ChangesTree() || len(c.Trailers) > 0; !out.Committed {
+		if !out.Created && c.Also == nil {
+			return nil
 		}
-		commit := s.NewCommit(who, c.Verb.On(src.Kind), c.text(src.Policy(), *out), c.Trailers...)
-		commit.Tree = out.Tree
-		if out.Commit, err = p.stage.Commit(ctx, commit); err != nil {
-			return err
-		}
+		return s.RecordChange(ctx, who, src, p.stage.Reader, c.Also)
+	}
+	if src.Policy().Versioned {
+		out.Version = VersionAt(p.stage.Reader, out.Previous) + 1
+		c.Trailers = append(c.Trailers, Trailer{versionTrailer, strconv.Itoa(out.Version)})
+	}
+	commit := s.NewCommit(who, c.Verb.On(src.Kind), c.text(src.Policy(), *out), c.Trailers...)
+	commit.Tree = out.Tree
+	moved, err := s.MoveAndRecord(ctx, who, src, p.stage, func() (err error) {
+		out.Commit, err = p.stage.Commit(ctx, commit)
+		return err
+	}, c.Also)
+	if moved {
 		s.MergeSoon(src.Repo)
 	}
-	if !out.Committed && !out.Created && c.Also == nil {
-		return nil
-	}
-	switch err := s.RecordChange(ctx, who, src, p.stage.Reader, c.Also); {
-	case err == nil, out.Created, !out.Committed:
+	switch {
+	case err == nil, out.Created, !moved:
 		return err
 	case c.Also != nil:
 		return model.Unavailable.Errorf("%s has its new content, in commit %s, but the rest of the change was not recorded: %s",

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"mend/gitstore"
 	"mend/internal/model"
 	"mend/internal/server/access"
 	"mend/internal/server/db"
@@ -96,30 +95,6 @@ func (s *Commits) CreatePending(ctx context.Context, who access.Actor, req wire.
 		s.AbandonIfPending(ctx, src)
 	}
 	return src, err
-}
-
-// RecordChange makes the database agree with a repository.
-// In one transaction it makes a pending source live, audits new commits, and runs also, which may be nil.
-func (s *Commits) RecordChange(ctx context.Context, who access.Actor, src Source, reader *gitstore.Reader, also func(*db.Queries) error) error {
-	ctx = context.WithoutCancel(ctx)
-	err := s.Gate.WriteAsServer(ctx, func(q *db.Queries) error {
-		if src.State == db.Pending {
-			if err := requireScope(ctx, q, src); err != nil {
-				return err
-			}
-			if err := q.SetSourceState(ctx, db.Live, src.ID); err != nil {
-				return db.IfTaken(err, ErrNameTaken(src.Ref()))
-			}
-		}
-		if err := AuditCommits(ctx, q, src.ID, reader); err != nil || also == nil {
-			return err
-		}
-		return also(q)
-	})
-	if err == nil && src.State == db.Pending {
-		s.UpdateLinks(ctx, who.OrgID, who.Org)
-	}
-	return err
 }
 
 // AbandonIfPending removes a source that never became live. A failure is logged, and the server's next start tries again.

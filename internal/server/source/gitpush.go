@@ -83,11 +83,12 @@ func (s *Commits) receive(ctx context.Context, who access.Actor, src Source, sta
 		}
 		own := s.NewCommit(who, Verb("push").On(src.Kind), "")
 		_, trailers := splitMessage(own.Message)
-		if err := push.Commit(ctx, gitstore.Pusher{Author: own.Author, Email: own.Email, Time: own.Time.UTC(), Trailers: trailers}); err != nil {
+		by := gitstore.Pusher{Author: own.Author, Email: own.Email, Time: own.Time.UTC(), Trailers: trailers}
+		moved, err := s.MoveAndRecord(ctx, who, src, stage, func() error { return push.Commit(ctx, by) }, nil)
+		if !moved {
 			return err
 		}
-		s.MergeSoon(src.Repo)
-		if err := s.RecordChange(ctx, who, src, stage.Reader, nil); err != nil {
+		if s.MergeSoon(src.Repo); err != nil {
 			// The branch has moved. The next commit, or the next start of the server, adds the audit rows.
 			s.Log.ErrorContext(ctx, "commit is not in the audit log yet", "source", src.ID, "error", err.Error())
 		}

@@ -9,6 +9,9 @@ import (
 // UpdateLinks rebuilds the symbolic links by which an operator finds an organization's repositories by name. Nothing depends
 // on them, so a failure is only logged.
 func (s *Commits) UpdateLinks(ctx context.Context, org model.OrgID, name model.Name) {
+	if s.Store.IsCache() {
+		return // most of them would lead nowhere
+	}
 	s.linking.Lock()
 	defer s.linking.Unlock()
 	for _, policy := range model.Policies() {

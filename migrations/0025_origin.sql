@@ -1,0 +1,30 @@
+-- +goose Up
+-- A cluster keeps each repository's state here, and its packfiles in the bucket. One machine leaves these tables empty.
+-- The row of a deleted repository stays, with no head, so that a node that was down learns of the deletion.
+-- epoch is 0 until objects are dropped, and is then set above that of every other row. packfiles is a list in JSON.
+CREATE TABLE repositories (
+    source_id  TEXT PRIMARY KEY NOT NULL,
+    version    BIGINT NOT NULL,
+    epoch      BIGINT NOT NULL,
+    generation BIGINT NOT NULL,
+    head       TEXT NOT NULL,
+    packfiles  TEXT NOT NULL,
+    pushes     BIGINT NOT NULL
+);
+CREATE INDEX repositories_by_epoch ON repositories (epoch);
+
+-- The records of git pushes, which one machine keeps in mend-pushes/. They are numbered from 1.
+CREATE TABLE repository_pushes (
+    source_id TEXT NOT NULL,
+    number    BIGINT NOT NULL,
+    record    BLOB NOT NULL,
+    PRIMARY KEY (source_id, number)
+);
+
+-- Packfiles that a repository has lately stopped naming.
+CREATE TABLE replaced_packfiles (
+    source_id   TEXT NOT NULL,
+    object_key  TEXT NOT NULL,
+    replaced_at TIMESTAMP NOT NULL,
+    PRIMARY KEY (source_id, object_key)
+);
