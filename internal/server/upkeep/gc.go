@@ -28,6 +28,7 @@ type Upkeep struct {
 	Data     datadir.Dir
 	Database *db.DB
 	Dropping *semaphore.Weighted
+	KeyDir   datadir.KeyDir
 	Keys     datadir.Keys
 	Log      *slog.Logger
 	Now      func() time.Time
