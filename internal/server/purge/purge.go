@@ -17,6 +17,7 @@ import (
 	"mend/internal/server/db"
 	"mend/internal/server/fault"
 	"mend/internal/server/pack"
+	"mend/internal/server/peers"
 	"mend/internal/server/proposal"
 	"mend/internal/server/source"
 	"mend/internal/server/usage"
@@ -52,10 +53,11 @@ func (s *Purges) PurgeAfter(ctx context.Context, who access.Actor, ref model.Sou
 	if err := s.Sources.RequireMaker(ctx, who, ref.Kind, "purge"); err != nil {
 		return out, err
 	}
-	if err := s.Dropping.Acquire(ctx, 1); err != nil {
+	ctx, release, err := Dropping(s.Gate.Peers).Acquire(ctx)
+	if err != nil {
 		return out, err
 	}
-	defer s.Dropping.Release(1)
+	defer release()
 	sources, err := s.purgeable(ctx, who, ref)
 	if err != nil {
 		return out, err
@@ -68,7 +70,7 @@ func (s *Purges) PurgeAfter(ctx context.Context, who access.Actor, ref model.Sou
 			return out, err
 		}
 	}
-	ctx = context.WithoutCancel(ctx)
+	ctx = peers.WithoutCancel(ctx)
 	err = s.purgeAll(ctx, who, sources, &out)
 	if ref.Kind == model.Item {
 		err = errors.Join(err, s.finishPacks(ctx, who))
@@ -76,7 +78,7 @@ func (s *Purges) PurgeAfter(ctx context.Context, who access.Actor, ref model.Sou
 	if err == nil && out.Commit.IsZero() && out.Removed == 0 {
 		err = errNothingToPurge(ref)
 	}
-	return out, err
+	return out, peers.Explain(ctx, err)
 }
 
 func errNothingToPurge(ref model.SourceRef) error {

@@ -9,6 +9,7 @@ import (
 	"mend/internal/server/access"
 	"mend/internal/server/db"
 	"mend/internal/server/fault"
+	"mend/internal/server/peers"
 	"mend/internal/wire"
 )
 
@@ -60,6 +61,9 @@ func ErrNameTaken(ref model.SourceRef) *model.Error {
 	return model.Conflict.Errorf("%s already exists", ref).WithFields(model.CodeSourceExists, ref.Fields())
 }
 
+// PendingMark is the mark that a pending source has for as long as the request that makes it lasts.
+func PendingMark(id model.SourceID) peers.Name { return peers.Name("pending " + id) }
+
 // CreatePending makes a source that nobody sees until RecordChange makes it live. The caller defers AbandonIfPending.
 func (s *Commits) CreatePending(ctx context.Context, who access.Actor, req wire.Description) (src Source, err error) {
 	if src, err = Locate(ctx, s.DB, who, req.SourceRef); err != nil {
@@ -72,12 +76,14 @@ func (s *Commits) CreatePending(ctx context.Context, who access.Actor, req wire.
 	if err := s.Sources.RequireWriter(ctx, who, src, "change"); err != nil {
 		return src, err
 	}
+	id := model.NewID[model.SourceID]()
+	context.AfterFunc(ctx, s.Gate.Peers.Mark(PendingMark(id)))
 	err = s.Gate.Write(ctx, who, func(q *db.Queries) error {
 		if _, err := q.LiveSource(ctx, src.UniqueKey()); err == nil {
 			return ErrNameTaken(req.SourceRef)
 		}
 		src.Source, err = q.InsertSource(ctx, db.InsertSourceParams{
-			ID: model.NewID[model.SourceID](), OrgID: who.OrgID, Kind: req.Kind, Name: src.Name, Description: req.Text, CreatorID: &who.ID, CreatedAt: s.Now(),
+			ID: id, OrgID: who.OrgID, Kind: req.Kind, Name: src.Name, Description: req.Text, CreatorID: &who.ID, CreatedAt: s.Now(),
 			ScopeProject: src.ScopeProject, ScopeAccount: src.ScopeAccount,
 		})
 		return err

@@ -11,6 +11,7 @@ import (
 	"mend/internal/model"
 	"mend/internal/server/db"
 	"mend/internal/server/proposal"
+	"mend/internal/server/purge"
 	"mend/internal/server/source"
 	"mend/internal/wire"
 )
@@ -22,10 +23,11 @@ func repositoryPath(org model.Name, id model.SourceID) string {
 
 // Check rehashes the store, compares it with the database, and decrypts every encrypted value. It changes nothing.
 func (s *Upkeep) Check(ctx context.Context, _ wire.None) (out wire.CheckReport, err error) {
-	if err := s.Dropping.Acquire(ctx, 1); err != nil {
+	ctx, release, err := purge.Dropping(s.Gate.Peers).Acquire(ctx)
+	if err != nil {
 		return out, err
 	}
-	defer s.Dropping.Release(1)
+	defer release()
 	inStore, err := s.Sources.Each(ctx, s.DB, func(src source.Source, report func(error)) error {
 		if !src.HasRepository() {
 			return nil

@@ -77,10 +77,11 @@ func (s *Upkeep) ListRemoved(ctx context.Context, _ wire.None) ([]wire.RemovedSo
 
 // collect does the work of GC, but does not erase the removed sources for which keep is true.
 func (s *Upkeep) collect(ctx context.Context, keep func(source.Source) bool) (out wire.GCReport, err error) {
-	if err := s.Dropping.Acquire(ctx, 1); err != nil {
+	ctx, release, err := purge.Dropping(s.Gate.Peers).Acquire(ctx)
+	if err != nil {
 		return out, err
 	}
-	defer s.Dropping.Release(1)
+	defer release()
 	problems, err := s.Sources.Each(ctx, s.DB, func(src source.Source, _ func(error)) error {
 		var erased int64
 		if src.State == db.Retired && !keep(src) {
