@@ -17,7 +17,7 @@ var (
 	ErrLost error = model.Unavailable.Errorf("the server lost touch with its database in the middle of the work").WithHint("try again")
 )
 
-// locks has a semaphore for each name that was ever locked, so there must be few names.
+// locks has a semaphore for each name that was ever locked, so a name stands for something lasting, such as a source.
 type locks struct {
 	mu     sync.Mutex
 	byName map[Name]*semaphore.Weighted

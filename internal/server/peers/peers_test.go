@@ -20,19 +20,19 @@ import (
 	. "mend/internal/testing/testenv"
 )
 
-func migrated(t *testing.T, address string) *db.DB {
+func migrated(t testing.TB, address string) *db.DB {
 	database := Must(db.OpenPostgres(t.Context(), address))(t)
 	t.Cleanup(func() { _ = database.Close() })
 	return database
 }
 
-func newDatabase(t *testing.T) string {
+func newDatabase(t testing.TB) string {
 	address := clustertest.NewDatabase(t)
 	migrated(t, address)
 	return address
 }
 
-func join(t *testing.T, address string) *peers.Peers {
+func join(t testing.TB, address string) *peers.Peers {
 	node := Must(peers.Join(t.Context(), address, slog.New(slog.DiscardHandler)))(t)
 	t.Cleanup(node.Close)
 	return node
@@ -185,6 +185,32 @@ func TestALockIsKeptUntilItIsReleased(t *testing.T) {
 	})
 }
 
+func TestHoldersOfManyLocksCanEachTakeAnother(t *testing.T) {
+	t.Parallel()
+	node := join(t, newDatabase(t))
+	first, _ := acquire(t, node, "first")
+	for i := range 12 {
+		acquire(t, node, peers.Name(strings.Repeat("x", i)))
+	}
+	Check(t, first.Err())
+}
+
+func BenchmarkLock(b *testing.B) {
+	lock := join(b, newDatabase(b)).Lock("work")
+	for b.Loop() {
+		_, release, err := lock.Acquire(b.Context())
+		Check(b, err)
+		release()
+	}
+}
+
+func BenchmarkMark(b *testing.B) {
+	node := join(b, newDatabase(b))
+	for b.Loop() {
+		node.Mark("work")()
+	}
+}
+
 func TestEveryListenerOfATopicHearsOnce(t *testing.T) {
 	t.Parallel()
 	onBoth(t, func(t *testing.T, a, b *peers.Peers) {
@@ -282,6 +308,8 @@ func TestNodesFindEachOtherAfterTheDatabaseCrashes(t *testing.T) {
 	heard := listen(t, b, "news")
 	held, release := acquire(t, a, "work")
 	a.Mark("before")
+	_, leaveIdle := acquire(t, b, "other work")
+	leaveIdle()
 
 	server.Crash()
 	await(t, "the holder learns of the loss", func() bool { return held.Err() != nil })

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"log/slog"
 	"strconv"
@@ -13,7 +12,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"mend/internal/model"
@@ -43,6 +41,7 @@ type postgres struct {
 	pool   *pgxpool.Pool
 	config *pgx.ConnConfig
 
+	lockers   lockers
 	publisher publisher
 	stop      context.CancelFunc
 	workers   sync.WaitGroup
@@ -56,7 +55,7 @@ func Join(ctx context.Context, url string, log *slog.Logger) (*Peers, error) {
 	}
 	p := new(Peers)
 	s := &postgres{node: keyOf(Name(rand.Text())), log: log, listeners: &p.listeners, marks: &p.marks, config: config.ConnConfig.Copy()}
-	s.config.RuntimeParams["idle_session_timeout"] = milliseconds(silenceLimit)
+	s.lockers.places = make(chan struct{}, maxLockers)
 	s.config.RuntimeParams["lock_timeout"] = milliseconds(answerLimit / 2)
 	// Nothing here has to outlast a crash of the database, so no statement waits for its disk.
 	config.ConnConfig.RuntimeParams["synchronous_commit"] = "off"
@@ -79,6 +78,7 @@ func Join(ctx context.Context, url string, log *slog.Logger) (*Peers, error) {
 func (s *postgres) close() {
 	s.stop()
 	s.workers.Wait()
+	s.lockers.closeIdle()
 	s.pool.Close()
 }
 
@@ -140,69 +140,11 @@ func hangUp(conn *pgx.Conn) {
 	_ = ask(context.Background(), conn.Close) // the socket is closed whatever the error
 }
 
-// letGo releases a connection's locks and closes it. Closing alone would release them a moment after it returned.
-func letGo(conn *pgx.Conn) {
-	_ = execOn(context.Background(), conn, "SELECT pg_advisory_unlock_all()") // if this fails, closing does it
-	hangUp(conn)
-}
-
 func execOn(ctx context.Context, conn *pgx.Conn, statement string, args ...any) error {
 	return ask(ctx, func(ctx context.Context) error {
 		_, err := conn.Exec(ctx, statement, args...)
 		return err
 	})
-}
-
-// waitForLock takes an advisory lock. It waits in short turns, to tell a busy lock from a database that has stopped answering.
-func waitForLock(ctx context.Context, conn *pgx.Conn, key int64) error {
-	const lockNotAvailable = "55P03"
-	for {
-		err := execOn(ctx, conn, "SELECT pg_advisory_lock($1)", key)
-		if failure, ok := errors.AsType[*pgconn.PgError](err); !ok || failure.Code != lockNotAvailable {
-			return err
-		}
-	}
-}
-
-func (s *postgres) lock(ctx context.Context, name Name, lost func()) (func(), error) {
-	return s.holdLock(ctx, lost, func(conn *pgx.Conn) error { return waitForLock(ctx, conn, keyOf(name)) })
-}
-
-func (s *postgres) tryLock(ctx context.Context, name Name, lost func()) (func(), error) {
-	return s.holdLock(ctx, lost, func(conn *pgx.Conn) error {
-		var taken bool
-		err := ask(ctx, func(ctx context.Context) error {
-			return conn.QueryRow(ctx, "SELECT pg_try_advisory_lock($1)", keyOf(name)).Scan(&taken)
-		})
-		if err == nil && !taken {
-			return ErrBusy
-		}
-		return err
-	})
-}
-
-// holdLock takes a lock on a connection of its own, and keeps that connection speaking until unlock.
-func (s *postgres) holdLock(ctx context.Context, lost func(), take func(*pgx.Conn) error) (unlock func(), _ error) {
-	conn, err := s.connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if err := take(conn); err != nil {
-		hangUp(conn)
-		return nil, err
-	}
-	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
-	var keeper sync.WaitGroup
-	keeper.Go(func() {
-		if keepAlive(ctx, conn, func(string) {}) != nil {
-			lost()
-		}
-		letGo(conn)
-	})
-	return func() {
-		stop()
-		keeper.Wait()
-	}, nil
 }
 
 // keepAlive speaks on a connection every beatInterval, and passes on the notifications that come. It returns nil when ctx ends,

@@ -52,7 +52,8 @@ func (s *postgres) enter(ctx context.Context) (*pgx.Conn, error) {
 func (s *postgres) stayConnected(ctx context.Context, conn *pgx.Conn) {
 	for {
 		err := keepAlive(ctx, conn, s.hear)
-		letGo(conn)
+		_ = unlockAll(conn) // closing does it too, but a moment later
+		hangUp(conn)
 		if err == nil {
 			return
 		}
