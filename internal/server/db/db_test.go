@@ -3,6 +3,7 @@ package db
 import (
 	"database/sql"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,9 +32,13 @@ func TestEncryptedValuesReadsEveryTableThatHasThem(t *testing.T) {
 		SELECT t.name FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table' AND c.name LIKE 'sealed%' AND c.type = 'BLOB'`))(t)
 	defer rows.Close()
 	columns := 0
-	for ; rows.Next(); columns++ {
+	for rows.Next() {
 		var table string
-		if Check(t, rows.Scan(&table)); !strings.Contains(selectEncrypted, "SELECT '"+table+"'") {
+		// What no backup keeps expires by itself.
+		if Check(t, rows.Scan(&table)); slices.Contains(uncopiedTables, table) {
+			continue
+		}
+		if columns++; !strings.Contains(selectEncrypted, "SELECT '"+table+"'") {
 			t.Errorf("the encrypted values of %s would be neither checked nor reset", table)
 		}
 	}
