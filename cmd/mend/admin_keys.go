@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"log/slog"
 
 	"mend/internal/cli/ui"
 	"mend/internal/model"
@@ -16,12 +17,12 @@ type adminResetKeysCmd struct {
 }
 
 func (c adminResetKeysCmd) Run(ctx context.Context, a *app) error {
-	data, err := c.existingDir()
+	where, err := c.existingStorage()
 	if err != nil {
 		return err
 	}
-	loss, err := resetKeys(ctx, data, func(loss upkeep.KeyLoss) error {
-		warnOfKeyLoss(a, data, loss)
+	loss, err := where.resetKeys(ctx, a.Logger(), func(loss upkeep.KeyLoss) error {
+		warnOfKeyLossIn(a, where.keyDir(), loss)
 		if len(loss.Unreadable) == 0 {
 			return nil
 		}
@@ -31,6 +32,20 @@ func (c adminResetKeysCmd) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	return ui.Report(a.Console, loss, func() { printKeyReset(a, loss) })
+}
+
+func (s storage) keyDir() datadir.KeyDir {
+	if s.cluster != nil {
+		return s.cluster.Keys
+	}
+	return s.data.KeyDir()
+}
+
+func (s storage) resetKeys(ctx context.Context, log *slog.Logger, approve func(upkeep.KeyLoss) error) (upkeep.KeyLoss, error) {
+	if s.cluster != nil {
+		return s.cluster.ResetKeys(ctx, log, approve)
+	}
+	return resetKeys(ctx, s.data, approve)
 }
 
 func resetKeys(ctx context.Context, data datadir.Dir, approve func(upkeep.KeyLoss) error) (loss upkeep.KeyLoss, err error) {
@@ -53,8 +68,12 @@ var whatANewKeyMeans = map[datadir.KeyName]string{
 }
 
 func warnOfKeyLoss(a *app, data datadir.Dir, loss upkeep.KeyLoss) {
+	warnOfKeyLossIn(a, data.KeyDir(), loss)
+}
+
+func warnOfKeyLossIn(a *app, keys datadir.KeyDir, loss upkeep.KeyLoss) {
 	for _, fault := range loss.Keys {
-		a.Warnf("%s; with a new key, %s", data.DescribeFaults(fault), whatANewKeyMeans[fault.Name])
+		a.Warnf("%s; with a new key, %s", keys.DescribeFaults(fault), whatANewKeyMeans[fault.Name])
 	}
 	for _, name := range loss.Unreadable {
 		a.Warnf("%s cannot be decrypted", name)

@@ -6,21 +6,22 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/sync/errgroup"
 
-	"mend/gitstore"
 	"mend/internal/client/settings"
 	"mend/internal/model"
 	"mend/internal/server/admin"
-	"mend/internal/server/backend"
 	"mend/internal/server/datadir"
 	"mend/internal/server/fetch/netguard"
 	"mend/internal/server/metrics"
+	"mend/internal/server/proxies"
 	"mend/internal/server/upkeep"
 	"mend/internal/service"
 	"mend/sshd"
@@ -43,26 +44,71 @@ type serveCmd struct {
 	SessionStore model.SessionStore `env:"MEND_SESSION_STORE" enum:"captured,colocated" default:"captured" help:"Give sessions copies (captured), or mount shared checkouts on this machine (colocated, deprecated)."`
 	Checkouts    string             `env:"MEND_CHECKOUTS" placeholder:"DIR" help:"Where colocated mode keeps its checkouts: by default beside the data directory."`
 	firstStart
+
+	DirectDownloads bool            `group:"Cluster" env:"MEND_DIRECT_DOWNLOADS" help:"Let executors download archives from the bucket itself, with links that last a few minutes."`
+	TrustedProxies  proxies.Trusted `group:"Behind a balancer" env:"MEND_TRUSTED_PROXIES" placeholder:"CIDR,..." help:"Take a client's address from the X-Forwarded-For or PROXY header that these addresses send."`
+	Drain           time.Duration   `group:"Behind a balancer" env:"MEND_DRAIN" default:"5s" placeholder:"TIME" help:"If a balancer watches /readyz, fail it for this long after SIGTERM while still serving (default: ${default})."`
 }
 
 func (c *serveCmd) Validate() error { return c.SessionStore.Check(c.Tenancy) }
 
-func (c *serveCmd) Run(ctx context.Context, a *app) (err error) {
-	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM)
-	defer stop()
-	// A second signal ends the process at once, which loses nothing that was acknowledged.
-	context.AfterFunc(ctx, stop)
+// checkedStorage returns where the server keeps things, if the other flags suit that.
+func (c *serveCmd) checkedStorage() (storage, error) {
+	where, err := c.storage()
+	switch {
+	case err != nil:
+	case where.cluster == nil && c.DirectDownloads:
+		err = model.Invalid.Errorf("--direct-downloads needs a bucket, which only a cluster has").WithHint("leave it out, or give --database, --bucket and --keys")
+	case where.cluster != nil && c.SessionStore == model.Colocated:
+		err = model.ErrColocatedCluster
+	case where.cluster != nil:
+		where.cluster.DirectDownloads = c.DirectDownloads
+	}
+	return where, err
+}
 
-	data, err := c.dir()
+// stopOnSignal returns a context that ends after SIGINT, or after SIGTERM and a call of drain. A second signal ends the process
+// at once, which loses nothing that was acknowledged.
+func stopOnSignal(ctx context.Context, drain func()) (context.Context, context.CancelFunc) {
+	ctx, stop := context.WithCancel(ctx)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	go func() {
+		defer stop()
+		var received os.Signal
+		select {
+		case received = <-signals:
+		case <-ctx.Done():
+		}
+		if signal.Stop(signals); received == syscall.SIGTERM {
+			drain()
+		}
+	}()
+	return ctx, stop
+}
+
+func (c *serveCmd) Run(ctx context.Context, a *app) (err error) {
+	log := a.Logger()
+	var serving atomic.Pointer[service.Service]
+	ctx, stop := stopOnSignal(ctx, func() {
+		if svc := serving.Load(); svc != nil && svc.Drain() && c.Drain > 0 {
+			log.Info("draining", "for", c.Drain.String())
+			time.Sleep(c.Drain)
+		}
+	})
+	defer stop()
+
+	where, err := c.checkedStorage()
 	if err != nil {
 		return err
 	}
+	data := where.data
 	if c.Checkouts != "" {
 		if c.Checkouts, err = settings.AbsPath(c.Checkouts); err != nil {
 			return err
 		}
 	}
-	unlock, err := data.Lock()
+	unlock, err := where.lock()
 	if errors.Is(err, datadir.ErrInUse) {
 		return model.Conflict.Errorf("another mend is using %s", data).WithHint("stop it, or give this one a --data of its own")
 	} else if err != nil {
@@ -70,11 +116,12 @@ func (c *serveCmd) Run(ctx context.Context, a *app) (err error) {
 	}
 	defer func() { err = errors.Join(err, unlock()) }()
 	defer func() { err = upkeep.ExplainToOperator(err) }()
-	keys, err := data.OpenKeys()
+	backends, err := where.open(ctx, model.Size(c.ArchiveCache), log)
 	if err != nil {
 		return err
 	}
-	hostKey, err := ssh.ParsePrivateKey(keys[datadir.SSHHostKey])
+	defer func() { err = errors.Join(err, backends.Close()) }()
+	hostKey, err := ssh.ParsePrivateKey(backends.Keys[datadir.SSHHostKey])
 	if err != nil {
 		return err
 	}
@@ -96,18 +143,22 @@ func (c *serveCmd) Run(ctx context.Context, a *app) (err error) {
 		defer metricsListener.Close()
 	}
 
-	log, fingerprint := a.Logger(), ssh.FingerprintSHA256(hostKey.PublicKey())
+	fingerprint := ssh.FingerprintSHA256(hostKey.PublicKey())
 	numbers := metrics.New()
-	svc, closeService, err := openService(ctx, service.Config{
+	svc, err := service.Open(ctx, service.Config{
 		Data: data, Log: log, Tenancy: c.Tenancy, AllowedHosts: c.AllowedHosts,
 		PublicURL: c.PublicURL.or(httpListener), PublicSSH: c.PublicSSH.or(sshListener), HostKey: fingerprint, Observer: numbers.Observe,
 		SessionStore: c.SessionStore, Checkouts: c.Checkouts,
-	}, model.Size(c.ArchiveCache))
+	}, backends)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, closeService()) }()
-	if err := c.setUp(ctx, a, svc, log, localAddress(sshListener)); err != nil {
+	defer svc.Close()
+	ownersAddress := localAddress(sshListener)
+	if where.cluster != nil {
+		ownersAddress = svc.Site().SSH // a login must outlast this node
+	}
+	if err := c.setUp(ctx, a, svc, log, ownersAddress); err != nil {
 		return err
 	}
 
@@ -115,11 +166,12 @@ func (c *serveCmd) Run(ctx context.Context, a *app) (err error) {
 	if err != nil {
 		return err
 	}
+	serving.Store(svc)
 	doors, ctx := errgroup.WithContext(ctx)
 	doors.Go(func() error { return admin.Serve(ctx, adminListener, svc) })
 	sshServer := sshd.New(svc, hostKey, log)
-	runDoor(ctx, doors, func() error { return sshServer.Serve(sshListener) }, sshServer.Shutdown)
-	runHTTP(ctx, doors, httpListener, webui.New(svc, log), log)
+	runDoor(ctx, doors, func() error { return sshServer.Serve(c.TrustedProxies.Listener(sshListener)) }, sshServer.Shutdown)
+	runHTTP(ctx, doors, c.TrustedProxies.Listener(httpListener), c.TrustedProxies.Handler(webui.New(svc, log)), log)
 	if metricsListener != nil {
 		numbers.CountArchives(svc.ArchivesBuilt)
 		numbers.MeasureSearchIndex(svc.SearchIndexSize)
@@ -129,21 +181,6 @@ func (c *serveCmd) Run(ctx context.Context, a *app) (err error) {
 	log.Info("listening", "ssh", sshListener.Addr().String(), "http", httpListener.Addr().String(), "host_key", fingerprint, "data", data)
 	defer log.Info("stopped")
 	return doors.Wait()
-}
-
-// openService opens the back ends in a data directory whose lock the caller holds, and a service on them.
-func openService(ctx context.Context, config service.Config, archiveCache model.Size) (svc *service.Service, closeBoth func() error, err error) {
-	backends, err := backend.Open(ctx, config.Data, gitstore.RealDisk{}, archiveCache)
-	if err != nil {
-		return nil, nil, err
-	}
-	if svc, err = service.Open(ctx, config, backends); err != nil {
-		return nil, nil, errors.Join(err, backends.Close())
-	}
-	return svc, func() error {
-		svc.Close()
-		return backends.Close()
-	}, nil
 }
 
 // runDoor serves until ctx ends, and then shuts down within stopTimeout.

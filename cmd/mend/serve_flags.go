@@ -12,33 +12,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"mend/internal/client/settings"
 	"mend/internal/model"
-	"mend/internal/server/datadir"
 )
-
-// dataFlag is shared by the commands that run on the server's machine.
-type dataFlag struct {
-	Data string `placeholder:"DIR" help:"The server's data directory: by default $$MEND_DATA, or mend under the XDG data directory. Where the client keeps its files there too, as on macOS, it is mend-server, unless mend already holds a server's data."`
-}
-
-func (f dataFlag) dir() (datadir.Dir, error) {
-	if f.Data == "" {
-		path, err := settings.DataDir()
-		return datadir.Dir(path), err
-	}
-	path, err := settings.AbsPath(f.Data)
-	return datadir.Dir(path), err
-}
-
-// existingDir is dir for a command that needs a server's data to be there.
-func (f dataFlag) existingDir() (datadir.Dir, error) {
-	data, err := f.dir()
-	if err == nil && !data.Exists() {
-		err = model.NotFound.Errorf("%s holds no server's data", data).WithHint("name its data directory with --data DIR")
-	}
-	return data, err
-}
 
 // publicURL is an origin, without a slash at the end.
 type publicURL string

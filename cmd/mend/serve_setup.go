@@ -37,8 +37,8 @@ func (f firstStart) setUp(ctx context.Context, a *app, svc *service.Service, log
 	if err != nil {
 		return err
 	}
-	who, err := svc.SetUp(ctx, org, owner, key)
-	if err != nil {
+	who, done, err := svc.SetUpIfNew(ctx, org, owner, key)
+	if !done {
 		return err
 	}
 	log.Info("first start", "org", org, "owner", owner)

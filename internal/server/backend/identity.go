@@ -12,12 +12,12 @@ import (
 // identityKey is the object that holds the id of the cluster whose bucket it is in.
 const identityKey = "cluster-id"
 
-// identify returns the cluster's id, and refuses a bucket that is not that cluster's. The first start gives the database and
+// tie refuses a bucket that is not of the database's cluster. The first start gives the database and
 // the bucket an id. Without this check, upkeep would delete another cluster's packfiles as ones that no row names.
-func identify(ctx context.Context, database *db.DB, objects *bucket.Bucket) (string, error) {
+func tie(ctx context.Context, database *db.DB, objects *bucket.Bucket) error {
 	mark, err := objects.GetBytes(ctx, identityKey)
 	if err != nil && !errors.Is(err, bucket.ErrMissing) {
-		return "", err
+		return err
 	}
 	// The mark is read before the row, so a mark without a row cannot be that of a node which is starting beside this one.
 	identity, err := database.ClusterIdentity(ctx)
@@ -27,21 +27,21 @@ func identify(ctx context.Context, database *db.DB, objects *bucket.Bucket) (str
 		}
 	}
 	if err != nil && !db.IsMissing(err) {
-		return "", err
+		return err
 	}
 	if mark == nil {
 		if mark, err = markBucket(ctx, objects, identity); err != nil {
-			return "", err
+			return err
 		}
 	}
 	if identity.ID == "" || string(mark) != identity.ID {
-		return "", model.Conflict.Errorf("%s belongs to a cluster with another database", objects).
+		return model.Conflict.Errorf("%s belongs to a cluster with another database", objects).
 			WithHint("check --database and --bucket; a new cluster needs a bucket or a prefix of its own")
 	}
 	if identity.BucketMarked {
-		return identity.ID, nil
+		return nil
 	}
-	return identity.ID, database.Write(ctx, func(q *db.Queries) error { return q.SetBucketMarked(ctx) })
+	return database.Write(ctx, func(q *db.Queries) error { return q.SetBucketMarked(ctx) })
 }
 
 // markBucket writes the id into a bucket that had none, unless the cluster has a bucket already. It returns the mark that is then there.

@@ -50,8 +50,12 @@ var ErrInUse = errors.New("the data directory is in use")
 // the process ends.
 func (d Dir) Lock() (unlock func() error, err error) {
 	if d.IsCache() {
-		return nil, model.Invalid.Errorf("%s is the cache of a cluster's node, and holds no data of its own", d).
-			WithHint("give --database, --bucket and --keys, or another --data")
+		// ErrInUse comes first, because it tells mend admin that it can ask the running node.
+		if unlock, err = d.hold(); err != nil {
+			return nil, err
+		}
+		return nil, errors.Join(model.Invalid.Errorf("%s is the cache of a cluster's node, and holds no data of its own", d).
+			WithHint("give --database, --bucket and --keys, or another --data"), unlock())
 	}
 	if err := d.checkOurs(); err != nil {
 		return nil, err
