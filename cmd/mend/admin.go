@@ -32,10 +32,11 @@ type adminCmd struct {
 
 // administer runs an operation in the server or, if none is running, in this process.
 func administer[Req, Reply any](ctx context.Context, a *app, flag dataFlag, op wire.Op[Req, Reply], req Req) (reply Reply, err error) {
-	data, err := flag.existingDir()
+	where, err := flag.existingStorage()
 	if err != nil {
 		return reply, err
 	}
+	data := where.data
 	defer func() { err = upkeep.ExplainToOperator(err) }()
 	dial := func(context.Context) (io.ReadWriteCloser, error) {
 		stream, err := admin.Dial(data)
@@ -44,11 +45,11 @@ func administer[Req, Reply any](ctx context.Context, a *app, flag dataFlag, op w
 		}
 		return stream, nil
 	}
-	if unlock, lockErr := data.Lock(); lockErr == nil {
+	if unlock, lockErr := where.lock(); lockErr == nil {
 		defer func() { err = errors.Join(err, unlock()) }()
 		// What the server's own flags would limit is left as it is.
 		config := service.Config{Data: data, Log: slog.New(slog.NewTextHandler(a.Err, nil)), Tenancy: model.MultiTenant}
-		svc, closeService, openErr := openService(ctx, config, math.MaxInt64)
+		svc, closeService, openErr := where.openService(ctx, config, math.MaxInt64)
 		if openErr != nil {
 			return reply, openErr
 		}
