@@ -13,6 +13,7 @@ import (
 	"mend/internal/server/datadir"
 	"mend/internal/server/db"
 	"mend/internal/server/handoff"
+	"mend/internal/server/people"
 	"mend/internal/server/reference"
 	"mend/internal/server/secret"
 	"mend/internal/server/session"
@@ -30,6 +31,8 @@ func bindingOf(v db.EncryptedValue) (row crypt.Row, name string) {
 		row, name = reference.GitKeyRow(account), "the Git key"
 	case db.EncryptedGitTokens:
 		row, name = reference.GitTokenRow(account, model.Host(v.Label)), "the Git token for "+v.Label
+	case db.EncryptedClientSecrets:
+		return people.ClientSecretRow(v.OrgID), fmt.Sprintf("the client secret of single sign-on (in %s)", v.Org)
 	case db.EncryptedDrafts:
 		row, name = handoff.DraftRow(model.SnapshotID(v.ID), v.Label), "the draft of handoff "+v.ID
 	case db.EncryptedStates:
@@ -209,6 +212,8 @@ func eraseUnreadable(ctx context.Context, q *db.Queries, lost []db.EncryptedValu
 		what := "something personal"
 		if v.Table == db.EncryptedSettings && v.Kind.OfProject() {
 			what = fmt.Sprintf("%s %s", v.Kind, v.Label)
+		} else if v.Table == db.EncryptedClientSecrets {
+			what = "the client secret of single sign-on"
 		}
 		err := q.InsertAudit(ctx, db.InsertAuditParams{
 			OrgID: v.OrgID, At: at, Actor: "mend", Door: model.DoorAdmin, Action: "keys.reset", Subject: v.Owner, Detail: "erased " + what + ", which could not be decrypted",
