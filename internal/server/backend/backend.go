@@ -50,7 +50,8 @@ func Open(ctx context.Context, data datadir.Dir, disk gitstore.Disk, archiveCach
 	return set, err
 }
 
-func now() time.Time { return time.Now().UTC() }
+// now drops what PostgreSQL would not keep, so that a time reads back as it was first reported.
+func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
 
 // Close closes the back ends. Close the service first.
 func (s Set) Close() error {
