@@ -37,6 +37,10 @@ func cmdLoseData(ts *testscript.TestScript, _ []string) {
 	}
 }
 
+func cmdSQL(ts *testscript.TestScript, args []string) {
+	clustertest.Query(scriptOf(ts).t, ts.Getenv("MEND_DATABASE_URL"), args[0])
+}
+
 // startCluster starts a node in each directory, and a balancer at the public addresses.
 func (s *script) startCluster(ts *testscript.TestScript, public addresses, flags []string, dirs ...string) {
 	flags = withDefaults(flags, []string{"--public-ssh", public.SSH}, []string{"--public-url", "http://" + public.HTTP})

@@ -12,6 +12,8 @@
 //	                              After -one-node, a cluster has one node and no balancer.
 //	lose-data                     delete all that the stopped server has stored
 //	stop-server [-kill]           stop it, gracefully or with SIGKILL
+//	[!] store-git PATH ARG...     run git, to read, in the server's repository of a source; PATH is like folders/docs
+//	sql STATEMENTS                change a cluster's database behind the back of its nodes
 //	cut-proxy STEP                relay $PROXY_ADDR to $SSH_ADDR, and cut the nth connection after n*STEP bytes
 //	git-http [TOKEN]              serve the repositories in $WORK at $UPSTREAM; with a token, privately over TLS
 //	registry DIR                  serve the files in DIR at $REGISTRY, with the script's variables expanded, as the only
@@ -71,6 +73,8 @@ func Params(dir string, vars ...string) testscript.Params {
 			"serve":        Positive(0, cmdServe),
 			"stop-server":  Positive(0, cmdStopServer),
 			"lose-data":    Positive(0, cmdLoseData),
+			"store-git":    cmdStoreGit,
+			"sql":          Positive(1, cmdSQL),
 			"cut-proxy":    Positive(1, cmdCutProxy),
 			"git-http":     Positive(0, cmdGitHTTP),
 			"registry":     Positive(1, cmdRegistry),
