@@ -54,10 +54,8 @@ func onBoth(t *testing.T, test func(t *testing.T, a, b *peers.Peers)) {
 
 func await(t *testing.T, what string, done func() bool) {
 	t.Helper()
-	for start := time.Now(); !done(); time.Sleep(10 * time.Millisecond) {
-		if time.Since(start) > time.Minute {
-			t.Fatalf("gave up waiting until %s", what)
-		}
+	if !Eventually(done) {
+		t.Fatalf("gave up waiting until %s", what)
 	}
 }
 

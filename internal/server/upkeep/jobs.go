@@ -2,16 +2,21 @@ package upkeep
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
 	"mend/gitstore"
+	"mend/internal/model"
+	"mend/internal/server/peers"
 	"mend/internal/server/purge"
+	"mend/internal/wire"
 )
 
 const (
-	// firstCollection is the delay before the first garbage collection. It is short, because the start may follow a crash.
-	firstCollection    = 10 * time.Minute
+	// collectionCheck is how often the server asks whether a garbage collection is due. On one machine the first always is,
+	// because the start may follow a crash.
+	collectionCheck    = 10 * time.Minute
 	collectionInterval = 24 * time.Hour
 	// maxWaitingMerges limits the merge queue. A repository that finds the queue full is queued again at its next commit.
 	maxWaitingMerges = 1024
@@ -65,6 +70,27 @@ func drain[T any](ctx context.Context, queue <-chan T, run func(T)) {
 	}
 }
 
+// CollectIfDue runs CollectDaily, unless a node is running it or has done so within collectionInterval.
+func (s *Upkeep) CollectIfDue(ctx context.Context) (report wire.GCReport, _ error) {
+	const collected peers.Name = "collected"
+	nodes := s.Gate.Peers
+	ctx, release, err := nodes.Lock("daily collection").TryAcquire(ctx)
+	if errors.Is(err, peers.ErrBusy) {
+		return report, nil
+	} else if err != nil {
+		return report, err
+	}
+	defer release()
+	if done, err := nodes.Marked(ctx, collected); err != nil || done[collected] {
+		return report, err
+	}
+	// A collection that an outage cut short is still due.
+	if report, err = s.CollectDaily(ctx); model.KindOf(err) == model.Unavailable || ctx.Err() != nil {
+		return report, err
+	}
+	return report, errors.Join(err, nodes.Lease(ctx, collected, collectionInterval))
+}
+
 // Start begins the server's background work. stop ends that work, and waits until it has ended.
 func (s *Upkeep) Start(ctx context.Context, queues Queues) (stop func()) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
@@ -92,14 +118,15 @@ func (s *Upkeep) Start(ctx context.Context, queues Queues) (stop func()) {
 		})
 	})
 	workers.Go(func() {
-		timer := time.NewTimer(firstCollection)
-		drain(ctx, timer.C, func(time.Time) {
-			if report, err := s.CollectDaily(ctx); ctx.Err() == nil && (err != nil || len(report.Problems) > 0) {
+		drain(ctx, time.Tick(collectionCheck), func(time.Time) {
+			if report, err := s.CollectIfDue(ctx); ctx.Err() == nil && (err != nil || len(report.Problems) > 0) {
 				s.Log.WarnContext(ctx, "upkeep met problems", "error", err, "problems", report.Problems)
 			}
-			timer.Reset(collectionInterval)
 		})
 	})
+	if s.Gate.Peers.Shared() {
+		workers.Go(func() { s.takeOver(ctx) })
+	}
 	return func() {
 		cancel()
 		workers.Wait()
