@@ -112,7 +112,7 @@ func (s *Upkeep) collect(ctx context.Context, keep func(source.Source) bool) (ou
 	})
 	if out.Problems, out.Hint = describeProblems(problems); err == nil {
 		var trimmed model.Size
-		trimmed, err = s.Archives.Trim()
+		trimmed, err = s.Sources.Planner.Trim(ctx)
 		out.Bytes += trimmed
 	}
 	return out, err
