@@ -19,7 +19,7 @@ func (r *Reader) blameCache(id object.ID, damage error) error {
 		if at < 0 {
 			continue
 		}
-		// An object that no index has is usually just not there, so the larger packfile is not hashed for it.
+		// An object that no index has is usually just not there, so nothing is hashed for it.
 		_, listed := p.index.find(id)
 		if listed && !matches(r.state.Packfiles[at], p.base+".pack", p.base+".idx") {
 			r.repo.distrust()

@@ -192,6 +192,18 @@ func (r *Repo) Sweep(ctx context.Context) (model.Size, error) {
 	return r.store.origin.Sweep(ctx, r.id)
 }
 
+// SweepDeleted frees the space in the origin of uploads that arrived after their repository and its source were deleted.
+func (s *Store) SweepDeleted(ctx context.Context) error {
+	if s.origin == nil {
+		return nil
+	}
+	deleted, _, err := s.origin.Strays(ctx)
+	for _, id := range deleted {
+		err = errors.Join(err, s.origin.Delete(ctx, id))
+	}
+	return err
+}
+
 // Export puts a whole repository into an origin that does not have it: its head, its objects and its push records.
 // Packfiles go as they are, so that the readable parts of a damaged one are kept. Refs that an operator made are left out.
 func (r *Repo) Export(ctx context.Context, to Origin) (err error) {

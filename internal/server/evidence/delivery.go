@@ -69,7 +69,10 @@ func (s *Records) openDeliveries(ctx context.Context, q *db.Queries, who access.
 		if err != nil {
 			return nil, err
 		}
-		d := newDelivery(row, s.Sources.Of(who.Org, holder))
+		d, err := newDelivery(row, s.Sources.Of(who.Org, holder))
+		if err != nil {
+			return nil, err
+		}
 		if d.holder.PrivateFrom(who) || d.node.ID.IsZero() {
 			continue
 		}
@@ -85,7 +88,7 @@ func (s *Records) openDeliveries(ctx context.Context, q *db.Queries, who access.
 	return all, nil
 }
 
-func newDelivery(row db.LaunchSource, holder source.Source) *delivery {
+func newDelivery(row db.LaunchSource, holder source.Source) (_ *delivery, err error) {
 	revision, packed := row.Revision.V, row.Packing.V
 	d := &delivery{
 		position: row.Position, key: row.ArchiveKey, at: model.Path(strings.TrimPrefix(revision.Path, model.WorkspaceRoot+"/")),
@@ -94,15 +97,17 @@ func newDelivery(row db.LaunchSource, holder source.Source) *delivery {
 	switch {
 	case packed.Item != nil:
 		d.key, d.from, d.node, d.droppedLinks = row.PartOf, packed.From, packed.Node, packed.Item.DroppedLinks
-		d.purged = packed.Item.Purged || holder.LostInPurge(d.commit, d.from, d.node)
+		if d.purged = packed.Item.Purged; !d.purged {
+			d.purged, err = holder.LostInPurge(d.commit, d.from, d.node)
+		}
 	case revision.Kind.Policy().Assembled:
 		d.isIndex, d.at, d.from = true, join(d.at, model.PackIndex), model.PackIndex
 		d.node = object.Node{Mode: object.ModeFile, ID: object.Hash(object.TypeBlob, []byte(packed.Index))}
-		d.purged = holder.LostInPurge(d.commit, "", packed.Node)
+		d.purged, err = holder.LostInPurge(d.commit, "", packed.Node)
 	default:
-		d.purged = holder.LostInPurge(d.commit, d.from, d.node)
+		d.purged, err = holder.LostInPurge(d.commit, d.from, d.node)
 	}
-	return d
+	return d, err
 }
 
 func (all deliveries) close() {

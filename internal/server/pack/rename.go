@@ -84,20 +84,20 @@ func noteHeadings(src source.Source) (heading model.Line, gone []model.Line, _ e
 	return heading, gone, err
 }
 
-// EverListed reports whether any version of a pack lists an item. It skips what it cannot read.
-func EverListed(pack source.Source, id model.SourceID) bool {
+// EverListed reports whether any version of a pack lists an item. It skips what is damaged.
+func EverListed(pack source.Source, id model.SourceID) (bool, error) {
 	reader, err := pack.Repo.Read()
 	if err != nil {
-		return false
+		return false, source.UnlessDamaged(err)
 	}
 	defer reader.Close()
 	for step := range reader.History(reader.Head()) {
 		m, _ := readManifest(reader, pack, step.Tree)
 		if slices.ContainsFunc(m, func(listed listedItem) bool { return listed.id == id }) {
-			return true
+			return true, nil
 		}
 	}
-	return false
+	return false, nil
 }
 
 // RenameInHistory rewrites a pack's versions so that they call each item by its present name. Their numbers, authors and times

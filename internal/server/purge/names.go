@@ -38,10 +38,17 @@ func (s *Purges) renaming(ctx context.Context, who access.Actor, src source.Sour
 		if err != nil {
 			return nil, err
 		}
-		packs = slices.DeleteFunc(rows, func(row db.Source) bool {
+		for _, row := range rows {
 			other := s.Sources.Of(who.Org, row)
-			return row.Kind != model.Pack || !other.HasRepository() || !pack.EverListed(other, src.ID)
-		})
+			if row.Kind != model.Pack || !other.HasRepository() {
+				continue
+			}
+			if listed, err := pack.EverListed(other, src.ID); err != nil {
+				return nil, err
+			} else if listed {
+				packs = append(packs, row)
+			}
+		}
 	}
 	from := src.Name
 	return func(q *db.Queries) (err error) {
@@ -53,8 +60,8 @@ func (s *Purges) renaming(ctx context.Context, who access.Actor, src source.Sour
 		}
 		src.Name = to.Name
 		return errors.Join(err, q.RenameSource(ctx, to.Name, to.Title, src.ID), renameInAudit(ctx, q, src.OrgID, from, to.Name),
-			forgetParts(ctx, q, src, func(row db.LaunchSource) bool {
-				return to.Name != from || slices.Contains(to.Gone, row.Packing.V.Item.Title)
+			forgetParts(ctx, q, src, func(row db.LaunchSource) (bool, error) {
+				return to.Name != from || slices.Contains(to.Gone, row.Packing.V.Item.Title), nil
 			}))
 	}, nil
 }

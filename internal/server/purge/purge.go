@@ -173,16 +173,19 @@ func (s *Purges) purgeLive(ctx context.Context, who access.Actor, src source.Sou
 		if err != nil {
 			return err
 		}
-		begin := func(q *db.Queries) error { return errors.Join(q.SetPurgeState(ctx, db.PurgeBegun, src.ID), rename(q)) }
+		markBegun := func(q *db.Queries) error { return q.SetPurgeState(ctx, db.PurgeBegun, src.ID) }
+		begin := func(q *db.Queries) error { return errors.Join(markBegun(q), rename(q)) }
 		if err := s.Commits.RecordChange(ctx, who, src, stage.Reader, begin); err != nil {
 			return err
 		}
 		src.Name = naming.Name
 		commit := s.Commits.NewCommit(who, source.Verb("purge").On(src.Kind), "Purge the history of "+src.Title(), source.ContentTrailers(head.Message)...)
 		commit.Tree = head.Tree
-		if root, err = stage.CommitRoot(ctx, commit); err == nil {
-			err = s.Commits.RecordChange(ctx, who, src, stage.Reader, nil)
-		}
+		// Mark it again: if this node has stalled, another may have found the purge begun, and marked it as done.
+		_, err = s.Commits.MoveAndRecord(ctx, who, src, stage, func() (err error) {
+			root, err = stage.CommitRoot(ctx, commit)
+			return err
+		}, markBegun)
 		if stage.Unlock(); err == nil {
 			err = s.FinishPurge(ctx, src)
 		}

@@ -28,7 +28,7 @@ func (s *Purges) forgetErased(ctx context.Context, src source.Source) error {
 				return err
 			}
 		}
-		return errors.Join(q.SetSourceDescription(ctx, "", src.ID), forgetOrigin(ctx, q, src), forgetParts(ctx, q, src, func(db.LaunchSource) bool { return true }))
+		return errors.Join(q.SetSourceDescription(ctx, "", src.ID), forgetOrigin(ctx, q, src), forgetParts(ctx, q, src, func(db.LaunchSource) (bool, error) { return true, nil }))
 	})
 	if err != nil {
 		return err
@@ -44,9 +44,12 @@ func (s *Purges) forgetEarlier(ctx context.Context, src source.Source) error {
 	}
 	src.Purge = db.PurgeBegun
 	return s.Gate.EraseAsServer(ctx, func(q *db.Queries) error {
-		return forgetParts(ctx, q, src, func(row db.LaunchSource) bool {
+		return forgetParts(ctx, q, src, func(row db.LaunchSource) (bool, error) {
 			p := row.Packing.V
-			return row.SourceID == src.ID && !p.Item.Purged && src.LostInPurge(p.Item.Commit, p.From, p.Node)
+			if row.SourceID != src.ID || p.Item.Purged {
+				return false, nil
+			}
+			return src.LostInPurge(p.Item.Commit, p.From, p.Node)
 		})
 	})
 }
@@ -65,13 +68,15 @@ func forgetOrigin(ctx context.Context, q *db.Queries, src source.Source) error {
 
 // forgetParts clears src's titles and paths from each row of a launch's pack for which gone is true.
 // It also rewrites the indexes and notes that list those rows.
-func forgetParts(ctx context.Context, q *db.Queries, src source.Source, gone func(db.LaunchSource) bool) error {
+func forgetParts(ctx context.Context, q *db.Queries, src source.Source, gone func(db.LaunchSource) (bool, error)) error {
 	rows, err := q.PartsOfSource(ctx, src.ID)
 	if err != nil {
 		return err
 	}
 	for _, row := range rows {
-		if !gone(row) {
+		if isGone, err := gone(row); err != nil {
+			return err
+		} else if !isGone {
 			continue
 		}
 		it := row.Packing.V.Item.Forgotten()

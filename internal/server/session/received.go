@@ -80,8 +80,8 @@ func (s *Snapshots) loadReceived(ctx context.Context, who access.Actor, row db.L
 		return f, nil
 	}
 	own := cmp.Or(row.Packing.V.Node, object.Node{Mode: object.ModeDir, ID: f.Tree})
-	if f.Purged = f.src.LostInPurge(f.Commit, f.Part, own); !f.Kind.Policy().Assembled {
-		return f, nil
+	if f.Purged, err = f.src.LostInPurge(f.Commit, f.Part, own); err != nil || !f.Kind.Policy().Assembled {
+		return f, err
 	}
 	f.pack = pack.Bundle{Holder: f.src, Held: own.ID, Revision: f.Revision, Index: row.Packing.V.Index}
 	parts, err := s.DB.LaunchParts(ctx, row.ArchiveKey)
@@ -101,7 +101,10 @@ func (s *Snapshots) loadPart(ctx context.Context, who access.Actor, row db.Launc
 		return p, err
 	}
 	it, err := s.Sources.ByID(ctx, who, cmp.Or(p.Item, p.Holder.ID))
-	if p.Purged = it.State == db.Erased || p.Holder.LostInPurge(p.Commit, p.From, p.Node); p.Purged {
+	if p.Purged = it.State == db.Erased; err == nil && !p.Purged {
+		p.Purged, err = p.Holder.LostInPurge(p.Commit, p.From, p.Node)
+	}
+	if p.Purged {
 		p.Title = model.PurgedTitle
 	}
 	return p, err

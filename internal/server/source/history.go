@@ -153,19 +153,28 @@ func parentOf(reader *gitstore.Reader, step gitstore.Step) (parent gitstore.Step
 }
 
 // LostInPurge reports whether a purge has erased the file or directory that was at a path of a commit. It is true as soon as
-// the purge has moved the branch, even if the objects are still on the disk.
-func (src Source) LostInPurge(commit object.ID, path model.Path, node object.Node) bool {
+// the purge has moved the branch, even if the objects are still on the disk. It ignores damage, which the caller meets when
+// it reads the node.
+func (src Source) LostInPurge(commit object.ID, path model.Path, node object.Node) (bool, error) {
 	if src.State == db.Erased || src.Purge == "" || commit.IsZero() {
-		return src.State == db.Erased
+		return src.State == db.Erased, nil
 	}
-	// Ignore damage here: the caller gets that error when it reads the node.
 	reader, err := src.Repo.Read()
 	if err != nil {
-		return false
+		return false, UnlessDamaged(err)
 	}
 	defer reader.Close()
 	step, err := CommitHolding(reader, commit, path, node)
-	return err == nil && step.ID.IsZero()
+	return err == nil && step.ID.IsZero(), UnlessDamaged(err)
+}
+
+// UnlessDamaged returns nil for damage, and any other error as it is. It is for work that goes on without what is damaged, but
+// must not take an outage for an answer.
+func UnlessDamaged(err error) error {
+	if model.KindOf(err) == model.Damaged {
+		return nil
+	}
+	return err
 }
 
 // CommitHolding returns commit if it is still in the history. If a purge dropped it, but the purge's new first commit has the

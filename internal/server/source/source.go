@@ -99,7 +99,7 @@ func RequireSameState(ctx context.Context, q *db.Queries, src Source) error {
 }
 
 // Each calls visit for every source of every organization. An error that visit returns, or passes to its second argument, is
-// added to problems, and the other sources are still visited.
+// added to problems, and the other sources are still visited. An outage of a cluster's storage ends the visits, as each would meet it.
 func (s *Sources) Each(ctx context.Context, q *db.Queries, visit func(Source, func(error)) error) (problems []error, err error) {
 	orgs, err := q.ListOrgs(ctx)
 	for _, org := range orgs {
@@ -115,6 +115,8 @@ func (s *Sources) Each(ctx context.Context, q *db.Queries, visit func(Source, fu
 			report := func(err error) { problems = append(problems, fmt.Errorf("%s of %s: %w", name, org.Name, err)) }
 			if err := visit(s.Of(org.Name, row), report); ctx.Err() != nil {
 				return nil, context.Cause(ctx)
+			} else if s.Store.IsCache() && model.KindOf(err) == model.Unavailable {
+				return nil, err
 			} else if err != nil {
 				report(err)
 			}

@@ -22,6 +22,7 @@ func repositoryPath(org model.Name, id model.SourceID) string {
 }
 
 // Check rehashes the store, compares it with the database, and decrypts every encrypted value. It changes nothing.
+// On a cluster it reads every packfile from the bucket too.
 func (s *Upkeep) Check(ctx context.Context, _ wire.None) (out wire.CheckReport, err error) {
 	ctx, release, err := purge.Dropping(s.Gate.Peers).Acquire(ctx)
 	if err != nil {
@@ -32,7 +33,7 @@ func (s *Upkeep) Check(ctx context.Context, _ wire.None) (out wire.CheckReport, 
 		if !src.HasRepository() {
 			return nil
 		}
-		reader, err := src.Repo.Read()
+		reader, err := src.Repo.ReadChecked()
 		if err != nil {
 			return err
 		}
@@ -89,6 +90,13 @@ func (s *Upkeep) compare(ctx context.Context, src source.Source) error {
 }
 
 func (s *Upkeep) unknownRepositories(ctx context.Context) (problems []error, err error) {
+	if s.Store.IsCache() {
+		_, ids, err := s.Store.Origin().Strays(ctx)
+		for _, id := range ids {
+			problems = append(problems, fmt.Errorf("the database knows no source for packs/%s/ in the bucket, which Mend leaves alone", model.Escape(string(id))))
+		}
+		return problems, err
+	}
 	orgs, err := s.DB.ListOrgs(ctx)
 	for _, org := range orgs {
 		ids, err := s.Store.List(org.Name)

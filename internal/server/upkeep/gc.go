@@ -102,6 +102,11 @@ func (s *Upkeep) collect(ctx context.Context, keep func(source.Source) bool) (ou
 		case src.Purge == db.PurgeBegun:
 			return s.Purges.FinishPurge(ctx, src)
 		}
+		// Sweep first, so that a source that cannot be compacted is swept all the same.
+		swept, err := src.Repo.Sweep(ctx)
+		if out.Bytes += swept; err != nil {
+			return err
+		}
 		// If someone has moved the branch by hand, the commits that it no longer leads to must be kept.
 		if err := s.compare(ctx, src); err != nil {
 			return err
@@ -110,6 +115,9 @@ func (s *Upkeep) collect(ctx context.Context, keep func(source.Source) bool) (ou
 		out.Packs, out.Bytes = out.Packs+saving.Packs, out.Bytes+saving.Bytes
 		return err
 	})
+	if err == nil {
+		err = s.Store.SweepDeleted(ctx)
+	}
 	if out.Problems, out.Hint = describeProblems(problems); err == nil {
 		var trimmed model.Size
 		trimmed, err = s.Sources.Planner.Trim(ctx)

@@ -51,7 +51,9 @@ func purgedNames(ctx context.Context, q *db.Queries, src source.Source) (paths, 
 	// What cannot be looked up is erased.
 	present := func(model.Path) object.Node { return object.Node{} }
 	if src.Source = row; src.HasRepository() {
-		if reader, head, err := src.Open(); err == nil {
+		if reader, head, err := src.Open(); model.KindOf(err) == model.Unavailable {
+			return nil, nil, err
+		} else if err == nil {
 			defer reader.Close()
 			present = func(path model.Path) object.Node {
 				node, _ := reader.Lookup(head.Tree, path)
