@@ -211,8 +211,12 @@ func (s *Service) start(ctx context.Context) error {
 	if err == nil {
 		err = s.usage.CountBacklog(ctx)
 	}
+	var stopFollowing func()
 	if err == nil {
-		s.stops = append(s.stops, s.schedules.Start(ctx), s.upkeep.Start(ctx, s.queues), s.catalog.Index.Close)
+		stopFollowing, err = s.purges.Follow(ctx)
+	}
+	if err == nil {
+		s.stops = append(s.stops, stopFollowing, s.schedules.Start(ctx), s.upkeep.Start(ctx, s.queues), s.catalog.Index.Close)
 	}
 	return err
 }
