@@ -7,8 +7,6 @@ import (
 	"log/slog"
 	"slices"
 
-	"golang.org/x/sync/semaphore"
-
 	"mend/gitstore"
 	"mend/gitstore/object"
 	"mend/internal/content/search"
@@ -28,7 +26,6 @@ import (
 // Purges erases content for good, from the store, the cached archives, the search index and the database.
 type Purges struct {
 	DB        *db.Queries
-	Dropping  *semaphore.Weighted
 	EraseSoon func()
 	Index     *search.Index
 	Log       *slog.Logger

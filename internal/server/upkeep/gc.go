@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"mend/gitstore"
 	"mend/internal/model"
 	"mend/internal/server/access"
@@ -27,7 +25,6 @@ type Upkeep struct {
 	DB       *db.Queries
 	Data     datadir.Dir
 	Database *db.DB
-	Dropping *semaphore.Weighted
 	KeyDir   datadir.KeyDir
 	Keys     datadir.Keys
 	Log      *slog.Logger
