@@ -113,7 +113,8 @@ func (t *takeover) finishAll(ctx context.Context, due map[model.SourceID]bool) e
 func (t *takeover) finish(ctx context.Context, src source.Source) error {
 	switch src.State {
 	case db.Pending:
-		return t.abandon(ctx, src)
+		// If its node was only paused and has made it live meanwhile, the store refuses this.
+		return t.Commits.Abandon(ctx, src)
 	case db.Erased:
 		if err := t.Purges.Erase(ctx, src); err != nil {
 			return err
@@ -122,16 +123,4 @@ func (t *takeover) finish(ctx context.Context, src source.Source) error {
 	default:
 		return t.Purges.FinishPurge(ctx, src)
 	}
-}
-
-// abandon deletes the row before the content. The source's node may only be paused: then it has either made the source live
-// already, and nothing is deleted, or it no longer can.
-func (t *takeover) abandon(ctx context.Context, src source.Source) error {
-	if err := t.Gate.WriteAsServer(ctx, func(q *db.Queries) error { return q.DeletePendingSource(ctx, src.ID) }); err != nil {
-		return err
-	}
-	if _, err := t.DB.SourceByID(ctx, src.ID); !db.IsMissing(err) {
-		return err
-	}
-	return t.Commits.Abandon(ctx, src)
 }
