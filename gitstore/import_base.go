@@ -58,7 +58,7 @@ func (im *importer) enterBase(ctx context.Context, dir object.ID) (map[string]ob
 	if dir.IsZero() {
 		return nil, nil
 	}
-	entries, err := im.stage.Reader.Tree(dir)
+	entries, err := im.stage.Tree(dir)
 	if err != nil {
 		return nil, err
 	}
