@@ -24,17 +24,6 @@ type noticePart struct {
 	Paths []string
 }
 
-func (n *notice) size() int {
-	size := len(n.Text)
-	for _, part := range n.Parts {
-		size += len(part.Text)
-		for _, path := range part.Paths {
-			size += len(path)
-		}
-	}
-	return size
-}
-
 // flash leaves good news for the page that redirect leads to.
 func (v *visit) flash(text string) { v.nextNotice = &notice{Tone: toneSuccess, Text: text} }
 
@@ -70,7 +59,7 @@ func (v *visit) takeNotice() *notice {
 		return v.result.notice
 	}
 	v.setCookie(flashCookie, "", 0)
-	return v.door.results.find(id, v.cookie(sessionCookie)).notice
+	return v.findResult(id).notice
 }
 
 // filterKey is the query field in which a page keeps the text that its list is filtered by.

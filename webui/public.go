@@ -31,6 +31,15 @@ func health(v *visit) error {
 	return nil
 }
 
+// ready tells a balancer whether to send new connections here.
+func ready(v *visit) error {
+	if failure := v.explain(v.door.service.Ready(v.ctx())); failure != nil {
+		http.Error(v.w, failure.Message, http.StatusServiceUnavailable)
+		return nil
+	}
+	return health(v)
+}
+
 // signedArchive serves the archive at a signed URL. Programs call it, so its errors are plain text and not a page.
 func signedArchive(v *visit) error {
 	archive, err := v.door.service.OpenSignedArchive(v.ctx(), model.ArchiveKey(v.r.PathValue("key")), v.query("token"))

@@ -1,23 +1,22 @@
 package webui
 
 import (
+	"bytes"
+	"context"
 	"crypto/rand"
+	"encoding/json"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
-	"sync"
 	"time"
 
-	"mend/internal/model"
+	"mend/internal/service"
 )
 
 const (
 	// resultKey is the query field that names a result.
 	resultKey      = "result"
 	resultLifetime = time.Hour
-	maxResults     = 10_000
-	maxResultBytes = 64 << 20
 )
 
 // A result is what a form led to: a notice, or a whole page such as a refusal or a preview.
@@ -26,73 +25,58 @@ type result struct {
 	notice *notice
 	page   []byte
 	status int
-
-	id string
-	// session is the sign-in of the only browser that may see it.
-	session string
-	org     model.Name
-	size    int
-	made    time.Time
 }
 
-// results holds the newest results. They are never written to disk, because one may hold an invite link.
-type results struct {
-	mu    sync.Mutex
-	kept  []result // oldest first
-	bytes int
+// A resultHead is the first line of a kept result, in JSON. The page follows it.
+type resultHead struct {
+	Notice *notice
+	Status int
 }
 
-func (s *results) add(r result) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for len(s.kept) > 0 && (len(s.kept) >= maxResults || s.bytes+r.size > maxResultBytes || time.Since(s.kept[0].made) > resultLifetime) {
-		s.bytes -= s.kept[0].size
-		s.kept[0] = result{}
-		s.kept = s.kept[1:]
-	}
-	s.kept, s.bytes = append(s.kept, r), s.bytes+r.size
-}
+// resultNoteKey holds the browser's sign-in, so that no other browser finds the result.
+func (v *visit) resultNoteKey(id string) string { return v.cookie(sessionCookie) + "\n" + id }
 
-// find returns the zero result if id has expired or is another browser's.
-func (s *results) find(id, session string) result {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, r := range slices.Backward(s.kept) {
-		if r.id == id && r.session == session && time.Since(r.made) <= resultLifetime {
-			return r
-		}
-	}
-	return result{}
-}
-
-func (s *results) forget(org model.Name) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.kept = slices.DeleteFunc(s.kept, func(r result) bool {
-		if r.org == org {
-			s.bytes -= r.size
-		}
-		return r.org == org
-	})
-}
-
-// keep stores r for this browser, and returns its id.
+// keep stores r for this browser, and returns its id, or "" if it cannot be stored.
 func (v *visit) keep(r result) string {
-	r.id, r.session, r.org, r.size, r.made = rand.Text(), v.cookie(sessionCookie), v.who.Org, len(r.page), time.Now()
-	if r.notice != nil {
-		r.size = r.notice.size()
+	id := rand.Text()
+	head, err := json.Marshal(resultHead{r.notice, r.status})
+	if err == nil {
+		// A form may have ended its own sign-in, and with it the request's context.
+		err = v.door.notes.Results.Put(context.WithoutCancel(v.ctx()), service.DoorNote{
+			Key: v.resultNoteKey(id), Value: append(append(head, '\n'), r.page...), Org: v.who.Org, Lifetime: resultLifetime,
+		})
 	}
-	v.door.results.add(r)
-	return r.id
+	if err != nil {
+		v.door.log.WarnContext(v.ctx(), "the result of a form was not kept", "route", v.r.Pattern, "error", err.Error())
+		return ""
+	}
+	return id
+}
+
+// findResult returns the zero result if id has expired or is another browser's. It does in an outage too, which the page then reports.
+func (v *visit) findResult(id string) result {
+	if id == "" {
+		return result{}
+	}
+	kept, err := v.door.notes.Results.Get(v.ctx(), v.resultNoteKey(id))
+	line, page, _ := bytes.Cut(kept, []byte("\n"))
+	var head resultHead
+	if err != nil || json.Unmarshal(line, &head) != nil {
+		return result{}
+	}
+	if len(page) == 0 {
+		page = nil
+	}
+	return result{head.Notice, page, head.Status}
 }
 
 // forgetResults drops the results of everyone in the organization. After a purge, any of them may quote the erased text.
-func (v *visit) forgetResults() { v.door.results.forget(v.who.Org) }
+func (v *visit) forgetResults() error { return v.door.notes.Results.Forget(v.ctx(), v.who.Org) }
 
 // loadResult finds the result that the address names, and takes its id out of the address so that no link passes it on.
 func (v *visit) loadResult() {
 	if query := v.r.URL.Query(); v.r.Method == http.MethodGet && query.Has(resultKey) {
-		v.result = v.door.results.find(query.Get(resultKey), v.cookie(sessionCookie))
+		v.result = v.findResult(query.Get(resultKey))
 		query.Del(resultKey)
 		v.r = v.r.Clone(v.ctx())
 		v.r.URL.RawQuery = query.Encode()
@@ -122,7 +106,7 @@ func localURL(address string) *url.URL {
 
 func withResult(path, id string) string {
 	u, err := url.Parse(path)
-	if err != nil {
+	if err != nil || id == "" {
 		return path
 	}
 	return setQuery(u, resultKey, id)

@@ -27,7 +27,7 @@ type uploadReport struct {
 // send ends the upload at the page next. A script that sends several in a row names the result of the one before, which is added.
 func (r uploadReport) send(v *visit, next string) error {
 	n := r.notice(v)
-	if earlier := v.door.results.find(v.query("earlier"), v.cookie(sessionCookie)).notice; earlier != nil {
+	if earlier := v.findResult(v.query("earlier")).notice; earlier != nil {
 		n.Parts = slices.Concat(earlier.Parts, []noticePart{{Text: "Then, with what you chose next: " + n.Text}}, n.Parts)
 		if n.Text = earlier.Text; n.Tone == toneSuccess {
 			n.Tone = earlier.Tone

@@ -89,7 +89,9 @@ func (v *visit) render(page templ.Component) error {
 	}
 	shown := result{page: v.markRefusedField(body.Bytes()), status: statusOf(v.failure)}
 	if v.submitting {
-		return v.redirect(withResult(v.formPage().String(), v.keep(shown)))
+		if id := v.keep(shown); id != "" {
+			return v.redirect(withResult(v.formPage().String(), id))
+		}
 	}
 	v.sendPage(shown)
 	return nil

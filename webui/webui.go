@@ -19,19 +19,18 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 type door struct {
-	service     *service.Service
-	log         *slog.Logger
-	origins     *http.CrossOriginProtection
-	attempts    *attempts
-	submissions *submissions
-	results     results
+	service  *service.Service
+	log      *slog.Logger
+	origins  *http.CrossOriginProtection
+	notes    service.DoorNotes
+	attempts attempts
 	// secure is set if people reach the site over TLS, through a proxy.
 	secure bool
 }
 
 // New returns the handler of every route.
 func New(svc *service.Service, log *slog.Logger) http.Handler {
-	d := &door{service: svc, log: log, origins: http.NewCrossOriginProtection(), attempts: newAttempts(), submissions: newSubmissions()}
+	d := &door{service: svc, log: log, origins: http.NewCrossOriginProtection(), notes: svc.DoorNotes(), attempts: attempts{svc.DoorNotes()}}
 	if public, err := url.Parse(svc.Site().URL); err == nil {
 		d.secure = public.Scheme == "https"
 		// Trust the public origin by name. By default Origin is compared with the Host header, which a proxy may rewrite.
