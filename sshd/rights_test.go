@@ -125,6 +125,7 @@ var coreRows = []row{
 	{"launch.end", asDeclared, notFound, `{"snapshot":"$SNAPSHOT"}`},
 
 	{"GET /healthz", everyone, theirOwn, "/healthz"},
+	{"GET /readyz", everyone, theirOwn, "/readyz"},
 	{"GET /static/{file}", everyone, theirOwn, "/static/mend.css"},
 	{"GET /archives/{key}", everyone, theirOwn, "$SIGNED_URL"},
 	{"GET /archives/{key}", nil, forbidden, "/archives/$ARCHIVE"},

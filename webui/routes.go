@@ -38,6 +38,7 @@ func allRoutes() []route {
 func coreRoutes() []route {
 	return []route{
 		{"GET /healthz", public, health, 0},
+		{"GET /readyz", public, ready, 0},
 		{"GET /static/{file}", public, staticFile, 0},
 		{"GET /archives/{key}", public, signedArchive, 0},
 
