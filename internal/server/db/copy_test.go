@@ -16,6 +16,8 @@ import (
 
 const filledRows = 2
 
+var jsonColumns = strings.Fields("command workspace host_mounts revision packing work origin pinned failure domains member_groups person")
+
 // fill puts rows in every table that is copied. Row n has n in each column of text or numbers, which satisfies every foreign key.
 func fill(t *testing.T, d *DB) {
 	ctx, schema := t.Context(), open(t).readers
@@ -26,8 +28,11 @@ func fill(t *testing.T, d *DB) {
 				var row []any
 				for i, kind := range types {
 					value := map[string]any{"TEXT": fmt.Sprint(n), "INTEGER": n, "BIGINT": n, "BOOLEAN": n == 1, "TIMESTAMP": noon, "BLOB": []byte("\x00\xff")[:2*(n-1)]}[kind]
-					if special, ok := map[string]any{`"role"`: "owner", `"command"`: "[]", `"detail"`: "caf\xe9\x00", `"ended_at"`: nil}[table.columns[i]]; ok {
+					if special, ok := map[string]any{`"role"`: "owner", `"detail"`: "caf\xe9\x00", `"ended_at"`: nil}[table.columns[i]]; ok {
 						value = special
+					}
+					if slices.Contains(jsonColumns, strings.Trim(table.columns[i], `"`)) {
+						value = "null"
 					}
 					row = append(row, value)
 				}
