@@ -21,8 +21,8 @@ const maxRefreshes = 4
 var errCacheBehind = model.Unavailable.Errorf("the server could not bring its copy of the source up to date").WithHint("try again")
 
 // OpenCache opens the store in dir as a cache of an origin. Any of its files may be lost at any time.
-func OpenCache(dir string, origin Origin) (*Store, error) {
-	s, err := OpenOn(unsyncedDisk{}, dir)
+func OpenCache(disk Disk, dir string, origin Origin) (*Store, error) {
+	s, err := OpenOn(unsyncedDisk{disk}, dir)
 	if err == nil {
 		s.origin = origin
 	}
@@ -30,7 +30,7 @@ func OpenCache(dir string, origin Origin) (*Store, error) {
 }
 
 // unsyncedDisk is a cache's Disk. What a power cut leaves is checked against the origin's hashes before it is used.
-type unsyncedDisk struct{ RealDisk }
+type unsyncedDisk struct{ Disk }
 
 func (unsyncedDisk) Sync(*os.File) error { return nil }
 

@@ -9,6 +9,7 @@ import (
 	"mend/gitstore"
 	"mend/internal/model"
 	"mend/internal/server/bucket"
+	"mend/internal/server/cluster"
 	"mend/internal/server/crypt"
 	"mend/internal/server/datadir"
 	"mend/internal/server/db"
@@ -77,7 +78,8 @@ func OpenNode(ctx context.Context, c Cluster, cache datadir.Dir, disk gitstore.D
 	if err := cache.CacheFor(identity.ID); err != nil {
 		return set, err
 	}
-	if set.Store, err = gitstore.OpenOn(disk, cache.Store()); err != nil {
+	origin := &cluster.Origin{Database: set.Database, Bucket: set.Bucket, Peers: set.Peers, Log: log}
+	if set.Store, err = gitstore.OpenCache(disk, cache.Store(), origin); err != nil {
 		return set, err
 	}
 	set.Archives, err = plan.OpenDir(cache.Archives(), archiveCache)

@@ -127,6 +127,8 @@ func (s *Reports) describe(ctx context.Context, who access.Actor, src source.Sou
 	// A damaged repository has no age, and must not hide the other sources.
 	if head, err := holder.Head(); err == nil {
 		out.ChangedAt = head.Time
+	} else if model.KindOf(err) == model.Unavailable {
+		return out, err
 	}
 	out.Finding = out.Judge(src.Kind, s.Now())
 	return out, nil
