@@ -31,6 +31,7 @@ type liveFolder struct {
 var notes = servicetest.Folder("notes")
 
 func startLive(t *testing.T, files servicetest.Files) *liveFolder {
+	servicetest.OneMachineOnly(t, "colocated mode")
 	checkouts := t.TempDir()
 	l := &liveFolder{t: t, Server: servicetest.Start(t, func(c *service.Config) { c.SessionStore, c.Checkouts = model.Colocated, checkouts })}
 	l.Fill("notes", files)

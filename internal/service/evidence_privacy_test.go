@@ -89,7 +89,7 @@ func TestOnlyItsPersonLearnsWhatWasReadOfSkillsAndMemory(t *testing.T) {
 	Must(service.Call(t.Context(), w.Service, w.bob, wire.Purge, skills))(t)
 	Must(service.Call(t.Context(), w.Service, w.bob, wire.ResetMemory, wire.ProjectRef{Project: "api"}))(t)
 	w.record(w.bob, private)
-	Equal(t, filesWithCanary(t, w.Server), "")
+	Equal(t, filesWithCanary(w.Server), "")
 }
 
 func TestAPurgedHandoffLeavesNoReadAndNoTitle(t *testing.T) {
@@ -109,7 +109,7 @@ func TestAPurgedHandoffLeavesNoReadAndNoTitle(t *testing.T) {
 	w.purge(ref)
 	Equal(t, found(), 0)
 	Equal(t, len(w.show(w.ada, seen.Snapshot).Reads), len(seen.Reads)-1)
-	Equal(t, filesWithCanary(t, w.Server), "")
+	Equal(t, filesWithCanary(w.Server), "")
 }
 
 func TestAnotherOrganizationFindsNoCommitSessionOrRead(t *testing.T) {

@@ -187,7 +187,7 @@ func TestReadsOfPersonalSourcesStayTheirPersonsAndGoWithThem(t *testing.T) {
 	Refused(t, Err(service.Call(t.Context(), w.Service, w.ada, wire.RecordEvidence, report)), model.Forbidden, "only bob")
 
 	Must(service.Call(t.Context(), w.Service, w.ada, wire.RemoveMember, wire.MemberRef{Name: "bob"}))(t)
-	Equal(t, filesWithCanary(t, w.Server), "")
+	Equal(t, filesWithCanary(w.Server), "")
 }
 
 func TestAPurgeErasesThePathsOfWhatItPurgedEvenFromALateReport(t *testing.T) {
@@ -210,7 +210,7 @@ func TestAPurgeErasesThePathsOfWhatItPurgedEvenFromALateReport(t *testing.T) {
 	w.record(w.bob, report)
 	report.Snapshot = late
 	w.record(w.bob, report)
-	Equal(t, filesWithCanary(t, w.Server), "")
+	Equal(t, filesWithCanary(w.Server), "")
 	Equal(t, readsOf(w.show(w.ada, early)), "home/docs/kept.md")
 	Equal(t, w.show(w.ada, early).Coverage, model.CoveragePartial)
 	Equal(t, w.show(w.ada, late).Coverage, model.CoveragePartial)
@@ -296,7 +296,7 @@ func TestAReportIsCheckedAndItsSubjectsRedacted(t *testing.T) {
 	Equal(t, got.Coverage, model.CoverageUnknown)
 	Equal(t, got.CommitsCaveat(), "")
 	Equal(t, got.Commits[0].At.After(time.Now()), false)
-	Equal(t, filesWithCanary(t, w.Server), "")
+	Equal(t, filesWithCanary(w.Server), "")
 }
 
 func TestATraceIncludesWhatAnEarlierLaunchOfTheSessionRead(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"crypto/ed25519"
 	"encoding/pem"
-	"io/fs"
+	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -53,12 +53,7 @@ func TestTokenIsSealedAndServesOnlyItsOwner(t *testing.T) {
 	l.Restart()
 	l.holds(l.first)(l.add("", url, ""))
 	Refused(t, Err(l.refresh(l.Join("bob", model.Owner), "lib")), model.Forbidden, "wants a login")
-	Check(t, filepath.WalkDir(string(l.Config.Data), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() && bytes.Contains(Must(os.ReadFile(path))(t), []byte(fakeToken)) {
-			t.Errorf("%s holds the token", path)
-		}
-		return err
-	}))
+	Equal(t, fmt.Sprint(l.Holding(fakeToken)), "[]")
 }
 
 func TestTokenDoesNotFollowARedirect(t *testing.T) {

@@ -1,9 +1,6 @@
 package service_test
 
 import (
-	"bytes"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -28,12 +25,9 @@ func TestWhatIsCutFromADraftIsNowhere(t *testing.T) {
 	const private = "a-private-remark"
 	s, bob, draft := startWithDraft(t, "# "+private+"\n\n"+private)
 	ctx, ref := t.Context(), wire.HandoffRef{ID: draft.ID}
-	testenv.Check(t, filepath.WalkDir(string(s.Config.Data), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() && bytes.Contains(testenv.Must(os.ReadFile(path))(t), []byte(private)) {
-			t.Errorf("%s holds the draft in the clear", path)
-		}
-		return err
-	}))
+	if places := s.Holding(private); len(places) > 0 {
+		t.Errorf("%s hold the draft in the clear", places)
+	}
 	if listed := testenv.Must(service.Call(ctx, s.Service, s.Owner.Actor, wire.ListHandoffs, wire.HandoffFilter{Session: draft.Session}))(t); len(listed) > 0 {
 		t.Errorf("the owner sees %v", listed)
 	}

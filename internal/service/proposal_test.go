@@ -143,6 +143,7 @@ func TestOfRacingVerdictsExactlyOneCounts(t *testing.T) {
 }
 
 func TestACommitThatWasNotRecordedStillAcceptsItsProposalOnce(t *testing.T) {
+	servicetest.OneMachineOnly(t, "a commit that the database lacks")
 	p := startProposing(t, servicetest.Files{"a.md": "a\n"})
 	for i, next := range []func(wire.ProposalRef){
 		func(wire.ProposalRef) { p.Restart() },

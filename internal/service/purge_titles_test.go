@@ -1,13 +1,9 @@
 package service_test
 
 import (
-	"bytes"
 	"fmt"
-	"io/fs"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -33,20 +29,7 @@ func openLaunch(t *testing.T, s *servicetest.Server, who service.Actor, req wire
 	}
 }
 
-func databaseOf(s *servicetest.Server) string {
-	return filepath.Join(filepath.Dir(s.Config.Data.Archives()), "mend.db")
-}
-
-func filesWithCanary(t *testing.T, s *servicetest.Server) string {
-	var found []string
-	Check(t, filepath.WalkDir(filepath.Dir(databaseOf(s)), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() && bytes.Contains(Must(os.ReadFile(path))(t), []byte(canary)) {
-			found = append(found, entry.Name())
-		}
-		return err
-	}))
-	return strings.Join(found, " ")
-}
+func filesWithCanary(s *servicetest.Server) string { return strings.Join(s.Holding(canary), " ") }
 
 func removeItem(t *testing.T, s *servicetest.Server, item model.PackedItem) {
 	Must(service.Call(t.Context(), s.Service, s.Owner.Actor, wire.DropFromPack, wire.PackItem{Pack: "p", Item: item.Name}))(t)
@@ -75,13 +58,13 @@ func TestAnErasedItemLeavesNoTitleOrURL(t *testing.T) {
 	Must(service.Call(ctx, s.Service, ada, wire.PlanSession, wire.Launch{Snapshot: first.ID}))(t)
 	Must(service.Call(ctx, s.Service, ada, wire.PlanSession, wire.Launch{Project: "api"}))(t)
 	sealLate := openLaunch(t, s, ada, wire.Launch{})
-	Equal(t, filesWithCanary(t, s) != "", true)
+	Equal(t, filesWithCanary(s) != "", true)
 
 	for _, item := range items {
 		removeItem(t, s, item)
 		Must(service.Call(ctx, s.Service, ada, wire.Purge, item.Ref()))(t)
 	}
-	Equal(t, filesWithCanary(t, s), "")
+	Equal(t, filesWithCanary(s), "")
 	Equal(t, strings.Contains(sealLate().Note, canary), false)
 	after := Must(service.Call(ctx, s.Service, ada, wire.ShowSnapshot, wire.SnapshotRef{Snapshot: first.ID}))(t)
 	Equal(t, strings.Count(after.Note, "[purged]"), 3)
@@ -104,13 +87,13 @@ func TestAPurgeTakesAHandoffsTitlesWithItsTexts(t *testing.T) {
 	retitle("# Second CANARY")
 	clean := retitle("# Clean")
 	Must(service.Call(ctx, s.Service, ada, wire.Purge, h.Ref()))(t)
-	Equal(t, filesWithCanary(t, s), "")
+	Equal(t, filesWithCanary(s), "")
 	Equal(t, Must(service.Call(ctx, s.Service, ada, wire.ShowSnapshot, wire.SnapshotRef{Snapshot: clean.ID}))(t).Note, clean.Note)
 
 	retitle("# Third CANARY")
 	Must(service.Call(ctx, s.Service, ada, wire.RemoveSource, h.Ref()))(t)
 	Must(service.Call(ctx, s.Service, ada, wire.Purge, h.Ref()))(t)
-	Equal(t, filesWithCanary(t, s), "")
+	Equal(t, filesWithCanary(s), "")
 }
 
 func TestARestartFinishesForgettingAnErasedItem(t *testing.T) {
@@ -121,11 +104,9 @@ func TestARestartFinishesForgettingAnErasedItem(t *testing.T) {
 	id := Must(service.Call(ctx, s.Service, s.Owner.Actor, wire.ShowSource, item.Ref()))(t).ID
 	openLaunch(t, s, s.Owner.Actor, wire.Launch{})()
 	removeItem(t, s, item)
-	beside := Must(db.Open(ctx, databaseOf(s)))(t)
-	Check(t, beside.Write(ctx, func(q *db.Queries) error { return q.SetSourceState(ctx, db.Erased, id) }))
-	Check(t, beside.Close())
+	Check(t, s.Backends.Database.Write(ctx, func(q *db.Queries) error { return q.SetSourceState(ctx, db.Erased, id) }))
 	s.Restart()
-	Equal(t, filesWithCanary(t, s), "")
+	Equal(t, filesWithCanary(s), "")
 }
 
 func TestOnlyAnOwnerPurgesWhatAnotherPersonReceived(t *testing.T) {

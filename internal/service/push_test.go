@@ -24,8 +24,7 @@ func head(t *testing.T, s *Server, name model.Name) object.ID {
 // auditedActions returns the actions in the audit log, oldest first.
 func auditedActions(t *testing.T, s *Server) string {
 	t.Helper()
-	database := Must(db.Open(t.Context(), s.Config.Data.Database()))(t)
-	defer database.Close()
+	database := s.Backends.Database
 	org := Must(database.OrgByName(t.Context(), Org))(t)
 	var actions []string
 	for _, row := range slices.Backward(Must(database.ListAudit(t.Context(), db.ListAuditParams{OrgID: org.ID, Before: 1000, Action: "%", MaxRows: 1000}))(t)) {
@@ -122,6 +121,7 @@ func TestFolderThatAPushWouldCreateAppearsOnlyIfItSucceeds(t *testing.T) {
 }
 
 func TestStartAddsTheAuditRowAndLinkThatACrashLost(t *testing.T) {
+	OneMachineOnly(t, "a commit that the database lacks")
 	t.Parallel()
 	s := Start(t)
 	s.Fill("docs", Files{"a": "1"})

@@ -63,7 +63,7 @@ func TestFailingRefreshDoesNotBringAPurgedURLBack(t *testing.T) {
 	removeItem(t, s, item)
 	Must(service.Call(t.Context(), s.Service, s.Owner.Actor, wire.Purge, item.Ref()))(t)
 	err := finish()
-	Equal(t, filesWithCanary(t, s), "")
+	Equal(t, filesWithCanary(s), "")
 	Refused(t, err, model.NotFound, "has just been removed")
 }
 

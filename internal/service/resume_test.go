@@ -50,10 +50,8 @@ func TestOnlyTheLatestStateIsKeptUntilItsSessionOrPersonGoes(t *testing.T) {
 	save := func(launch model.SnapshotID, text string) {
 		Must(service.Call(ctx, s.Service, bob, wire.SaveState, wire.State{Snapshot: launch, Upload: wire.UploadOf([]byte(text))}))(t)
 	}
-	database := Must(db.Open(ctx, s.Config.Data.Database()))(t)
-	defer database.Close()
 	stored := func(plan model.Plan) bool {
-		_, err := database.SealedState(ctx, plan.Session)
+		_, err := s.Backends.Database.SealedState(ctx, plan.Session)
 		return !db.IsMissing(err)
 	}
 	first := endedLaunch(t, s, bob)

@@ -65,6 +65,7 @@ func TestALimitGivesTheFirstResults(t *testing.T) {
 }
 
 func TestADamagedSourceDoesNotHideTheOthersFromASearch(t *testing.T) {
+	servicetest.OneMachineOnly(t, "packfiles that exist only on the disk")
 	t.Parallel()
 	s := servicetest.Start(t)
 	s.Fill("broken", servicetest.Files{"a": "key"})

@@ -15,8 +15,7 @@ import (
 // A vault is a test server with the projects api and web, and direct access to its database.
 type vault struct {
 	*servicetest.Server
-	t  *testing.T
-	db *db.DB
+	t *testing.T
 }
 
 func newVault(t *testing.T) vault {
@@ -24,8 +23,6 @@ func newVault(t *testing.T) vault {
 	for _, name := range []model.Name{"api", "web"} {
 		Must(service.Call(t.Context(), v.Service, v.Owner.Actor, wire.CreateProject, wire.ProjectSettings{Project: name}))(t)
 	}
-	v.db = Must(db.Open(t.Context(), v.Config.Data.Database()))(t)
-	t.Cleanup(func() { Check(t, v.db.Close()) })
 	return v
 }
 
@@ -45,13 +42,13 @@ func (v vault) launch(who servicetest.Person) wire.SettingsWanted {
 // holders returns the ids of a project and of a person.
 func (v vault) holders(project model.Name, who servicetest.Person) (string, string) {
 	plan := Must(service.Call(v.t.Context(), v.Service, who.Actor, wire.OpenLaunch, wire.Launch{Project: project, Command: []string{"sh"}}))(v.t)
-	org := Must(v.db.OrgByName(v.t.Context(), servicetest.Org))(v.t)
-	session := Must(v.db.FindLaunches(v.t.Context(), org.ID, plan.Snapshot, plan.Snapshot))(v.t)[0].Session
+	org := Must(v.Backends.Database.OrgByName(v.t.Context(), servicetest.Org))(v.t)
+	session := Must(v.Backends.Database.FindLaunches(v.t.Context(), org.ID, plan.Snapshot, plan.Snapshot))(v.t)[0].Session
 	return string(session.ProjectID), string(session.AccountID)
 }
 
 func (v vault) rows(holder string) []db.Setting {
-	return Must(v.db.SettingsOf(v.t.Context(), holder))(v.t)
+	return Must(v.Backends.Database.SettingsOf(v.t.Context(), holder))(v.t)
 }
 
 func TestSecretsGoOnlyToALaunchThatIsAboutToStart(t *testing.T) {
@@ -78,7 +75,7 @@ func TestASecretOpensOnlyInItsOwnRow(t *testing.T) {
 	original := v.rows(web)[0]
 	copyTo := func(holder string, kind model.SettingKind, name model.SettingName) {
 		row := db.PutSettingParams{Holder: holder, Kind: kind, Label: name, Sealed: original.Sealed, UpdatedAt: original.UpdatedAt}
-		Check(t, v.db.Write(ctx, func(q *db.Queries) error { return q.PutSetting(ctx, row) }))
+		Check(t, v.Backends.Database.Write(ctx, func(q *db.Queries) error { return q.PutSetting(ctx, row) }))
 	}
 	copyTo(web, model.Variable, "A")
 	copyTo(web, model.Secret, "B")
@@ -133,7 +130,7 @@ func TestRetiredSecretsAreBoundedAndGoWithTheirHolder(t *testing.T) {
 	t.Parallel()
 	v, ctx := newVault(t), t.Context()
 	api, _ := v.holders("api", v.Owner)
-	retired := func() []db.RetiredSetting { return Must(v.db.RetiredSettingsOf(ctx, api))(t) }
+	retired := func() []db.RetiredSetting { return Must(v.Backends.Database.RetiredSettingsOf(ctx, api))(t) }
 	Check(t, v.put(v.Owner, "api", model.Secret, "SAME", "SAME"))
 	Equal(t, len(retired()), 0)
 	req := wire.NewSettings{SettingsOf: wire.SettingsOf{Project: "api"}}

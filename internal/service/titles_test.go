@@ -1,9 +1,6 @@
 package service_test
 
 import (
-	"bytes"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -63,10 +60,8 @@ func TestATitleIsGivenOrTheHandoffsOrTheWorks(t *testing.T) {
 	testenv.Must(service.Call(ctx, s.Service, bob.Actor, wire.RemoveSource, handoff))(t)
 	testenv.Equal(t, titleOf(t, s, plan.Session), "fix/retry: Back off")
 	testenv.Must(service.Call(ctx, s.Service, bob.Actor, wire.Purge, handoff))(t)
-	for _, file := range testenv.Must(filepath.Glob(filepath.Join(string(s.Config.Data), "mend.db*")))(t) {
-		if bytes.Contains(bytes.ToLower(testenv.Must(os.ReadFile(file))(t)), []byte("zebra")) {
-			t.Errorf("%s still has the purged title", file)
-		}
+	if places := s.Holding("zebra"); len(places) > 0 {
+		t.Errorf("%s still have the purged title", places)
 	}
 }
 

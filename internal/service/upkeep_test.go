@@ -21,6 +21,7 @@ import (
 )
 
 func TestStartFinishesAPurgeThatACrashCutShort(t *testing.T) {
+	OneMachineOnly(t, "packfiles put back on the disk")
 	t.Parallel()
 	s := Start(t)
 	s.Fill("docs", Files{"keep": "1", ".env": "secret"})

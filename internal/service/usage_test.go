@@ -147,7 +147,7 @@ func TestAPurgeErasesPathsFromUsage(t *testing.T) {
 	w.Fill("docs", servicetest.Files{"a.md": "a"})
 	w.purge(servicetest.Folder("docs"))
 	w.record(w.bob, fullReport(launch, "home/docs/a.md", "home/docs/"+secret))
-	Equal(t, filesWithCanary(t, w.Server), "")
+	Equal(t, filesWithCanary(w.Server), "")
 	Equal(t, usageLines(w.usage(w.bob, usageOf("docs"))), "folder docs 1/1/1, a.md 1/1/1")
 	w.launch(w.bob)
 	Equal(t, w.usage(w.bob, usageOf("docs")).Purged, 1)

@@ -20,6 +20,7 @@ import (
 	"mend/internal/server/backend"
 	"mend/internal/server/datadir"
 	"mend/internal/service"
+	"mend/internal/testing/clustertest"
 	"mend/internal/testing/testenv"
 	"mend/internal/wire"
 	"mend/internal/wire/sshkey"
@@ -28,6 +29,8 @@ import (
 // Org is the organization that a Server starts with.
 const Org model.Name = "acme"
 
+const archiveCache = 1 << 30
+
 // A Server is a service with one organization, which Owner owns. When the test ends, every repository
 // must pass git fsck --strict.
 type Server struct {
@@ -35,11 +38,14 @@ type Server struct {
 	Config   service.Config
 	Backends backend.Set
 	Owner    Person
+	// Cluster and Storage are nil on one machine.
+	Cluster *backend.Cluster
+	Storage *clustertest.Storage
 
 	t    testing.TB
 	disk gitstore.Disk
 	// ahead is how many nanoseconds the service's clock is ahead of the real one.
-	ahead atomic.Int64
+	ahead *atomic.Int64
 }
 
 // A Person is an account with its key.
@@ -48,45 +54,72 @@ type Person struct {
 	Key ssh.Signer
 }
 
-// Start opens a new service. Each option may change its configuration.
+// Start opens a new service: on one machine, or on a cluster if MEND_TEST_BACKEND=cluster. Each option may change its configuration.
 func Start(t testing.TB, options ...func(*service.Config)) *Server {
 	t.Helper()
+	if clustertest.Selected() {
+		return StartCluster(t, options...)
+	}
 	return StartOn(t, func(datadir.Dir) gitstore.Disk { return gitstore.RealDisk{} }, options...)
 }
 
-// StartOn is Start with the disk through which the store of a data directory writes.
+// StartOn opens a new service on one machine, with the disk through which the store of a data directory writes.
 func StartOn(t testing.TB, disk func(datadir.Dir) gitstore.Disk, options ...func(*service.Config)) *Server {
 	t.Helper()
-	s := &Server{t: t, Config: service.Config{
+	s := newServer(t, options)
+	s.run(func() (func() error, error) {
+		unlock, err := s.Config.Data.Lock()
+		s.disk = disk(s.Config.Data)
+		return unlock, err
+	})
+	s.setUp()
+	return s
+}
+
+func newServer(t testing.TB, options []func(*service.Config)) *Server {
+	s := &Server{t: t, ahead: new(atomic.Int64), Config: service.Config{
 		Data: datadir.Dir(t.TempDir()), Log: slog.New(slog.DiscardHandler), Tenancy: model.SingleTenant,
 		PublicURL: "http://127.0.0.1:8080", PublicSSH: "127.0.0.1:2222",
 	}}
 	for _, option := range options {
 		option(&s.Config)
 	}
-	unlock := testenv.Must(s.Config.Data.Lock())(t)
-	s.disk = disk(s.Config.Data)
-	testenv.Check(t, s.Reopen())
-	t.Cleanup(func() {
-		testenv.Check(t, s.Close())
-		testenv.Check(t, unlock())
-		testenv.FsckStore(t, s.Config.Data.Store())
-	})
-	key := NewKey(t)
-	testenv.Must(s.SetUp(t.Context(), Org, "ada", PublicKey(key)))(t)
-	s.Owner = s.SignIn(Org, key)
 	return s
+}
+
+// run takes the lock of the server's directory, and keeps the server open until the test ends.
+func (s *Server) run(lock func() (unlock func() error, err error)) {
+	s.t.Helper()
+	unlock := testenv.Must(lock())(s.t)
+	testenv.Check(s.t, s.Reopen())
+	s.t.Cleanup(func() {
+		testenv.Check(s.t, s.Close())
+		testenv.Check(s.t, unlock())
+		testenv.FsckStore(s.t, s.Config.Data.Store())
+	})
+}
+
+func (s *Server) setUp() {
+	s.t.Helper()
+	key := NewKey(s.t)
+	testenv.Must(s.SetUp(s.t.Context(), Org, "ada", PublicKey(key)))(s.t)
+	s.Owner = s.SignIn(Org, key)
 }
 
 // Open opens a data directory that exists. The caller closes the server, which has no Owner.
 func Open(t testing.TB, disk gitstore.Disk, config service.Config) (*Server, error) {
-	s := &Server{t: t, Config: config, disk: disk}
+	s := &Server{t: t, Config: config, disk: disk, ahead: new(atomic.Int64)}
 	return s, s.Reopen()
 }
 
 // Reopen opens a server that is closed, with its Config as it is now.
 func (s *Server) Reopen() (err error) {
-	if s.Backends, err = backend.Open(s.t.Context(), s.Config.Data, s.disk, 1<<30); err != nil {
+	if s.Cluster == nil {
+		s.Backends, err = backend.Open(s.t.Context(), s.Config.Data, s.disk, archiveCache)
+	} else {
+		s.Backends, err = backend.OpenNode(s.t.Context(), *s.Cluster, s.Config.Data, s.disk, archiveCache, s.Config.Log)
+	}
+	if err != nil {
 		return err
 	}
 	s.Backends.Now = func() time.Time { return time.Now().UTC().Add(time.Duration(s.ahead.Load())) }
