@@ -25,6 +25,8 @@ func (s *script) useNewStorage(setenv func(name, value string)) {
 	}
 }
 
+func cmdNewCluster(ts *testscript.TestScript, _ []string) { scriptOf(ts).useNewStorage(ts.Setenv) }
+
 func cmdLoseData(ts *testscript.TestScript, _ []string) {
 	s, data := scriptOf(ts), dataDir(ts)
 	if s.server != nil {

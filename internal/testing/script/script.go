@@ -11,6 +11,7 @@
 //	                              It runs $SERVER_PROGRAM in place of mend, if that is set.
 //	                              After -one-node, a cluster has one node and no balancer.
 //	lose-data                     delete all that the stopped server has stored
+//	new-cluster                   from here on, use an empty database, bucket and key directory
 //	stop-server [-kill]           stop it, gracefully or with SIGKILL
 //	[!] store-git PATH ARG...     run git, to read, in the server's repository of a source; PATH is like folders/docs
 //	sql STATEMENTS                change a cluster's database behind the back of its nodes
@@ -73,6 +74,7 @@ func Params(dir string, vars ...string) testscript.Params {
 			"serve":        Positive(0, cmdServe),
 			"stop-server":  Positive(0, cmdStopServer),
 			"lose-data":    Positive(0, cmdLoseData),
+			"new-cluster":  Positive(0, cmdNewCluster),
 			"store-git":    cmdStoreGit,
 			"sql":          Positive(1, cmdSQL),
 			"cut-proxy":    Positive(1, cmdCutProxy),
