@@ -138,10 +138,8 @@ func TestARestartFinishesRenamingAnItemInItsPacks(t *testing.T) {
 	ctx, ada := t.Context(), s.Owner.Actor
 	item := Must(service.Call(ctx, s.Service, ada, wire.ShowSource, Must(addNote(t, s, "# Before"))(t).Item.Ref()))(t)
 	pack := Must(service.Call(ctx, s.Service, ada, wire.ShowSource, model.SourceRef{Kind: model.Pack, Name: "p"}))(t)
-	beside := Must(db.Open(ctx, databaseOf(s)))(t)
-	Check(t, beside.Write(ctx, func(q *db.Queries) error { return q.RenameSource(ctx, "after", "After", item.ID) }))
-	Check(t, beside.Write(ctx, func(q *db.Queries) error { return q.SetPurgeState(ctx, db.PurgeBegun, pack.ID) }))
-	Check(t, beside.Close())
+	Check(t, s.Backends.Database.Write(ctx, func(q *db.Queries) error { return q.RenameSource(ctx, "after", "After", item.ID) }))
+	Check(t, s.Backends.Database.Write(ctx, func(q *db.Queries) error { return q.SetPurgeState(ctx, db.PurgeBegun, pack.ID) }))
 	s.Restart()
 	log := Must(service.Call(ctx, s.Service, s.Owner.Actor, wire.Log, wire.LogRequest{SourcePath: wire.SourcePath{SourceRef: model.SourceRef{Kind: model.Pack, Name: "p"}}}))(t)
 	Equal(t, log.Commits[0].Subject(), "Add after")
