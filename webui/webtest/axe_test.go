@@ -71,7 +71,7 @@ func auditPages(b browser) {
 	owner := site.Join("owner", model.Owner)
 	b.open(site.URL + site.LoginPath(owner))
 	b.load(press("Sign in as"))
-	for _, fill := range []func(browser, *webtest.Site, service.Actor) []string{furnish, furnishHandoffs, furnishPacks, furnishInquiry, furnishSessions, furnishInputs, furnishSecrets, furnishMemory, furnishUsage, furnishProposals, furnishSchedules, furnishRecovery} {
+	for _, fill := range []func(browser, *webtest.Site, service.Actor) []string{furnish, furnishHandoffs, furnishPacks, furnishInquiry, furnishSessions, furnishInputs, furnishSecrets, furnishMemory, furnishUsage, furnishProposals, furnishSchedules, furnishRecovery, furnishSSO} {
 		audit(fill(b, site, owner.Actor)...)
 	}
 
@@ -113,10 +113,10 @@ func routeMux() *http.ServeMux {
 	return mux
 }
 
-// isPage reports whether a route serves a page, and not a form's action or a file.
+// isPage reports whether a route serves a page, and not a form's action, a file or a step of single sign-on.
 func isPage(pattern string) bool {
 	has := func(part string) bool { return strings.Contains(pattern, part) }
-	return strings.HasPrefix(pattern, "GET ") && !slices.ContainsFunc([]string{"/raw/", "/archive", "/static/", "/healthz"}, has)
+	return strings.HasPrefix(pattern, "GET ") && !slices.ContainsFunc([]string{"/raw/", "/archive", "/static/", "/healthz", "GET /sso"}, has)
 }
 
 // furnish fills a site with an example of every kind of content, and returns the paths of the pages that show it.

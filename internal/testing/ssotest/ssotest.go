@@ -28,6 +28,8 @@ type Provider struct {
 	t testing.TB
 	// mu is held for each request, because mockoidc has no locks of its own.
 	mu sync.Mutex
+	// published, if set, is served in place of the key that signs.
+	published []byte
 }
 
 // Start runs a provider until the test ends. Its tokens last a year, so that a test may move the server's clock on.
@@ -42,6 +44,10 @@ func Start(t testing.TB) *Provider {
 			// mockoidc would let a client leave these out.
 			if query := r.URL.Query(); r.URL.Path == mockoidc.AuthorizationEndpoint && (query.Get("code_challenge") == "" || query.Get("nonce") == "") {
 				http.Error(w, "PKCE and a nonce are required", http.StatusBadRequest)
+				return
+			}
+			if r.URL.Path == mockoidc.JWKSEndpoint && p.published != nil {
+				_, _ = w.Write(p.published) // the client reports a short answer
 				return
 			}
 			next.ServeHTTP(w, r)
@@ -66,6 +72,14 @@ func (p *Provider) RotateKey() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.Keypair = key
+}
+
+// Withdraw publishes a new key, and goes on signing with the old one.
+func (p *Provider) Withdraw() {
+	keys := testenv.Must(testenv.Must(mockoidc.RandomKeypair(2048))(p.t).JWKS())(p.t)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.published = keys
 }
 
 // A Person is someone with an account at the provider.
