@@ -116,7 +116,7 @@ func routeMux() *http.ServeMux {
 // isPage reports whether a route serves a page, and not a form's action, a file or a step of single sign-on.
 func isPage(pattern string) bool {
 	has := func(part string) bool { return strings.Contains(pattern, part) }
-	return strings.HasPrefix(pattern, "GET ") && !slices.ContainsFunc([]string{"/raw/", "/archive", "/static/", "/healthz", "GET /sso"}, has)
+	return strings.HasPrefix(pattern, "GET ") && !slices.ContainsFunc([]string{"/raw/", "/archive", "/static/", "/healthz", "/readyz", "GET /sso"}, has)
 }
 
 // furnish fills a site with an example of every kind of content, and returns the paths of the pages that show it.
