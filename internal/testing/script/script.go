@@ -19,6 +19,7 @@
 //	git-http [TOKEN]              serve the repositories in $WORK at $UPSTREAM; with a token, privately over TLS
 //	registry DIR                  serve the files in DIR at $REGISTRY, with the script's variables expanded, as the only
 //	                              registry of npm and proxy of go
+//	provider                      run an OpenID Connect provider at $ISSUER, for $CLIENT_ID and the file client-secret
 //	git-sshd FILE.pub             run OpenSSH's sshd for that key; $UPSTREAM is USER@HOST:PORT
 //	agent FILE                    run an ssh-agent that holds that key, at $SSH_AUTH_SOCK
 //	tls-proxy                     relay https at $PROXY_URL to $HTTP_ADDR, with a certificate that the script trusts
@@ -80,6 +81,7 @@ func Params(dir string, vars ...string) testscript.Params {
 			"cut-proxy":    Positive(1, cmdCutProxy),
 			"git-http":     Positive(0, cmdGitHTTP),
 			"registry":     Positive(1, cmdRegistry),
+			"provider":     Positive(0, cmdProvider),
 			"git-sshd":     Positive(1, cmdGitSSHD),
 			"agent":        Positive(1, cmdAgent),
 			"tls-proxy":    Positive(0, cmdTLSProxy),
