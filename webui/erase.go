@@ -61,9 +61,6 @@ func eraseSource(v *visit, p place) error {
 	if err != nil {
 		return err
 	}
-	if err := v.forgetResults(); err != nil {
-		return err
-	}
 	// These messages leave out an item's former name, which may be the secret.
 	switch {
 	case purged.Commit.IsZero():

@@ -70,9 +70,6 @@ func (v *visit) findResult(id string) result {
 	return result{head.Notice, page, head.Status}
 }
 
-// forgetResults drops the results of everyone in the organization. After a purge, any of them may quote the erased text.
-func (v *visit) forgetResults() error { return v.door.notes.Results.Forget(v.ctx(), v.who.Org) }
-
 // loadResult finds the result that the address names, and takes its id out of the address so that no link passes it on.
 func (v *visit) loadResult() {
 	if query := v.r.URL.Query(); v.r.Method == http.MethodGet && query.Has(resultKey) {

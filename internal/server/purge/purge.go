@@ -13,6 +13,7 @@ import (
 	"mend/internal/model"
 	"mend/internal/server/access"
 	"mend/internal/server/db"
+	"mend/internal/server/doornotes"
 	"mend/internal/server/fault"
 	"mend/internal/server/pack"
 	"mend/internal/server/peers"
@@ -30,7 +31,9 @@ type Purges struct {
 	Index     *search.Index
 	Log       *slog.Logger
 	Planner   *plan.Planner
-	Store     *gitstore.Store
+	// Results are the pages that web forms led to, which may quote what is purged.
+	Results doornotes.Shelf
+	Store   *gitstore.Store
 
 	Commits *source.Commits
 	Gate    *access.Gate
@@ -73,7 +76,10 @@ func (s *Purges) PurgeAfter(ctx context.Context, who access.Actor, ref model.Sou
 		err = errors.Join(err, s.finishPacks(ctx, who))
 	}
 	if err == nil && out.Commit.IsZero() && out.Removed == 0 {
-		err = errNothingToPurge(ref)
+		return out, errNothingToPurge(ref)
+	}
+	if forgetErr := s.Results.Forget(ctx, who.Org); err == nil {
+		err = forgetErr
 	}
 	return out, peers.Explain(ctx, err)
 }

@@ -93,13 +93,13 @@ func (s *Upkeep) requireFittingKey(ctx context.Context) error {
 
 // keyFileProblems names the key files that were lost since the server read them, and would stop its next start.
 func (s *Upkeep) keyFileProblems() (problems []error, _ error) {
-	onDisk, faults, err := s.Data.KeyDir().Read()
+	onDisk, faults, err := s.KeyDir.Read()
 	if key := onDisk[datadir.SealingKey]; key != nil && !bytes.Equal(key, s.Keys[datadir.SealingKey]) {
 		faults = append(faults, datadir.KeyFault{Name: datadir.SealingKey, Reason: "is not the key that the server uses"})
 	}
 	for _, fault := range faults {
 		problems = append(problems, advisedProblem{
-			text:   s.Data.DescribeFaults(fault),
+			text:   s.KeyDir.DescribeFaults(fault),
 			remedy: "do not stop the server, which still has the key: mend admin backup saves it, and you can copy it back from the backup's keys directory",
 		})
 	}
@@ -112,7 +112,7 @@ func (s *Upkeep) decryptionProblems(ctx context.Context) (problems []error, _ er
 	for _, v := range lost {
 		_, name := bindingOf(v)
 		problems = append(problems, advisedProblem{
-			text:   fmt.Sprintf("%s cannot be decrypted with %s", name, s.Data.KeyFile(datadir.SealingKey)),
+			text:   fmt.Sprintf("%s cannot be decrypted with %s", name, s.KeyDir.File(datadir.SealingKey)),
 			remedy: "store again what cannot be decrypted; or stop the server, and erase it with mend admin reset-keys",
 		})
 	}
