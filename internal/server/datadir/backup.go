@@ -54,6 +54,9 @@ func (d Dir) holds(other Dir) (bool, error) {
 	return disk.Within(outer, inner), errors.Join(outerErr, innerErr)
 }
 
+// Restoring returns the directory, in a node's cache, that holds a backup on its way into the cluster.
+func (d Dir) Restoring() Dir { return Dir(filepath.Join(string(d), ".restoring")) }
+
 // Restore copies a backup into d, a new or empty directory. It does not check that the keys decrypt the database.
 func (d Dir) Restore(from Dir) (report wire.BackupReport, err error) {
 	manifest, err := os.ReadFile(from.manifest())

@@ -16,7 +16,7 @@ import (
 
 // Backup copies the database, the repositories and the keys while changes go on. The database is copied first.
 // Repositories only grow during a backup, so their copies hold every commit that the database names. A server that starts
-// on the copy records any newer commits, as it would after a crash.
+// on the copy records any newer commits, as it would after a crash. A cluster's backup is the same as one machine's.
 func (s *Upkeep) Backup(ctx context.Context, req wire.BackupRequest) (wire.BackupReport, error) {
 	ctx, release, err := purge.Dropping(s.Gate.Peers).Acquire(ctx)
 	if err != nil {
@@ -42,6 +42,9 @@ func (s *Upkeep) Backup(ctx context.Context, req wire.BackupRequest) (wire.Backu
 			return out, err
 		}
 		defer copied.Close()
+		if err := forgetBucket(ctx, copied); err != nil {
+			return out, err
+		}
 		ctx, fail := context.WithCancelCause(ctx)
 		defer fail(nil)
 		missing, err := s.Sources.Each(ctx, copied.Queries, func(src source.Source, _ func(error)) error {
