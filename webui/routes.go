@@ -14,8 +14,13 @@ const (
 	signedIn access = iota
 	// byToken routes have a sign-in or invite token in their path, and are rate limited.
 	byToken
+	// inSignOn routes go on with a single sign-on that the same browser began. Only its beginning is rate limited.
+	inSignOn
 	public
 )
+
+// signsIn reports whether a route's form gives the browser a session.
+func (a access) signsIn() bool { return a == byToken || a == inSignOn }
 
 const maxFormSize = 64 << 10
 
