@@ -20,7 +20,11 @@ func showSSO(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.render(ssoPage(v, sso))
+	lapse, err := call(v, wire.ShowLapse, wire.None{})
+	if err != nil {
+		return err
+	}
+	return v.render(ssoPage(v, sso, lapse))
 }
 
 // commaList is a field that holds a list with commas between its entries. An entry that has a comma is in double quotes.

@@ -14,9 +14,10 @@ import (
 )
 
 type loginCmd struct {
-	Server   sshdial.Address     `arg:"" help:"The server's SSH address, as [ORG@]HOST:PORT. HOST may be an alias from ~/.ssh/config."`
+	Server   loginAddress        `arg:"" help:"The server's web address, as https://HOST, to confirm this machine's key in a browser. Or, for a key that it knows, its SSH address, as [ORG@]HOST:PORT; HOST may be an alias from ~/.ssh/config."`
 	Identity string              `short:"i" placeholder:"FILE" help:"Sign in with this private key, and try no other."`
 	HostKey  sshdial.Fingerprint `placeholder:"SHA256:…" help:"Accept only the host key with this fingerprint."`
+	NoOpen   bool                `help:"With a web address, only print the page to open."`
 }
 
 // Run saves nothing until the server has let the person in.
@@ -28,10 +29,12 @@ func (c *loginCmd) Run(ctx context.Context, a *App) error {
 	if err != nil {
 		return err
 	}
-	if login, err = c.applyFlags(login); err != nil {
-		return err
+	var dialer *sshdial.Dialer
+	if c.Server.web != nil {
+		login, dialer, err = c.registerKey(ctx, a, *c.Server.web, login)
+	} else if login, err = c.applyFlags(login, c.Server.ssh); err == nil {
+		dialer, err = a.newDialer(login)
 	}
-	dialer, err := a.newDialer(login)
 	if err != nil {
 		return err
 	}
@@ -56,16 +59,27 @@ func (c *loginCmd) Run(ctx context.Context, a *App) error {
 	if keys, err := client.Call(ctx, a.client(), wire.ListKeys, wire.None{}); err == nil && len(model.SignInKeys(keys)) > 1 {
 		a.Infof("%d keys can sign in as %s, and read what is private to you; check that all are yours with mend key list", len(model.SignInKeys(keys)), account.Name)
 	}
-	if browsers, err := client.Call(ctx, a.client(), wire.ListBrowsers, wire.None{}); err == nil && len(browsers) > 0 {
+	if browsers, err := client.Call(ctx, a.client(), wire.ListBrowsers, wire.None{}); err == nil && len(browsers) > c.ownBrowsers() {
 		a.Infof("%s can act as %s; to see them or sign them out, run mend web and open Settings → Your account", model.Count(len(browsers), "signed-in browser"), account.Name)
 	}
-	return ui.Report(a.Console, account, func() { a.Printf("Signed in to %s as %s.", c.Server, DescribeAccount(account)) })
+	if lapse, err := client.Call(ctx, a.client(), wire.ShowLapse, wire.None{}); err == nil {
+		tellOwnLapse(a, lapse)
+	}
+	return ui.Report(a.Console, account, func() { a.Printf("Signed in to %s as %s.", login.Server, DescribeAccount(account)) })
+}
+
+// ownBrowsers counts the browser in which the person has just confirmed the code, of which they need no warning.
+func (c *loginCmd) ownBrowsers() int {
+	if c.Server.web != nil {
+		return 1
+	}
+	return 0
 }
 
 // applyFlags returns login with the command line's values in place of its own. MEND_IDENTITY and MEND_HOST_KEY still apply,
 // unless MEND_SERVER shows that they are for another server.
-func (c *loginCmd) applyFlags(login settings.Settings) (_ settings.Settings, err error) {
-	login = login.For(c.Server.String())
+func (c *loginCmd) applyFlags(login settings.Settings, server sshdial.Address) (_ settings.Settings, err error) {
+	login = login.For(server.String())
 	if os.Getenv(settings.ServerEnv) == "" {
 		login = login.WithEnvKeys()
 	}

@@ -11,9 +11,10 @@ import (
 )
 
 type ssoCmd struct {
-	Show ssoShowCmd `cmd:"" default:"1" help:"Show the settings, and the redirect URL to give the provider. For owners."`
-	Set  ssoSetCmd  `cmd:"" help:"Set up single sign-on, or change the settings that you name. For owners."`
-	Off  ssoOffCmd  `cmd:"" help:"Turn single sign-on off. Keys and signed-in browsers go on working. For owners."`
+	Show  ssoShowCmd  `cmd:"" default:"1" help:"Show the settings, and the redirect URL to give the provider. For owners."`
+	Set   ssoSetCmd   `cmd:"" help:"Set up single sign-on, or change the settings that you name. For owners."`
+	Lapse ssoLapseCmd `cmd:"" help:"Show how long keys and browsers work without a fresh sign-in. Owners can set it."`
+	Off   ssoOffCmd   `cmd:"" help:"Turn single sign-on off. Keys and signed-in browsers go on working. For owners."`
 }
 
 type ssoShowCmd struct{}

@@ -3,6 +3,7 @@ package access
 
 import (
 	"context"
+	"time"
 
 	"mend/internal/model"
 	"mend/internal/server/db"
@@ -17,6 +18,8 @@ type Actor struct {
 	Credential Credential
 	// Limit is set for a CI key and for a schedule.
 	Limit *Limit
+	// LapsesAt is when Credential stops working without a fresh sign-in. It is zero if it never does.
+	LapsesAt time.Time
 	// permit is nil outside an operation.
 	permit *permit
 }
@@ -33,11 +36,17 @@ func (s *Gate) Identify(ctx context.Context, credential Credential) (Actor, erro
 	if err != nil {
 		return Actor{}, db.OrElse(err, ErrSignedOut)
 	}
-	row, err := s.DB.AccountWithOrg(ctx, held.account)
+	row, err := s.DB.AccountWithLapseRule(ctx, held.account)
 	if err != nil {
 		return Actor{}, db.OrElse(err, ErrSignedOut)
 	}
-	return Actor{Account: AccountOf(row.Account, row.Org), ID: held.account, OrgID: row.Account.OrgID, Credential: credential, Limit: held.limit}, nil
+	who := Actor{Account: AccountOf(row.Account, row.Org), ID: held.account, OrgID: row.Account.OrgID, Credential: credential, Limit: held.limit}
+	if held.lapses && row.Minutes != nil {
+		if who.LapsesAt, err = s.lapseTime(ctx, who, *row.Minutes); err != nil {
+			return Actor{}, err
+		}
+	}
+	return who, nil
 }
 
 // AccountOf returns an account's row as clients see it.

@@ -21,6 +21,8 @@ type Credential interface {
 type holding struct {
 	account model.AccountID
 	limit   *Limit
+	// lapses is set for a credential that a person carries. It works only while their last sign-in at the provider is recent enough.
+	lapses bool
 }
 
 // KeyCredential is an SSH key whose private half a client has signed with.
@@ -29,14 +31,14 @@ type KeyCredential model.KeyID
 func (c KeyCredential) holder(ctx context.Context, q *db.Queries, _ time.Time) (holding, error) {
 	key, err := q.KeyByID(ctx, model.KeyID(c))
 	if err != nil || !key.Limited {
-		return holding{account: key.AccountID}, err
+		return holding{account: key.AccountID, lapses: true}, err
 	}
 	sources, err := q.SourcesOfKey(ctx, key.ID)
 	limit := new(Limit)
 	for _, src := range sources {
 		limit.sources = append(limit.sources, src.ID)
 	}
-	return holding{key.AccountID, limit}, err
+	return holding{account: key.AccountID, limit: limit}, err
 }
 
 func (KeyCredential) door() model.Door { return model.DoorSSH }
@@ -62,7 +64,7 @@ type WebCredential string
 
 func (c WebCredential) holder(ctx context.Context, q *db.Queries, at time.Time) (holding, error) {
 	id, err := q.LoginHolder(ctx, HashToken(string(c)), db.BrowserSession, at)
-	return holding{account: id}, err
+	return holding{account: id, lapses: true}, err
 }
 
 func (WebCredential) door() model.Door { return model.DoorWeb }

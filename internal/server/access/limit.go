@@ -46,7 +46,7 @@ func (c ScheduleCredential) holder(ctx context.Context, q *db.Queries, _ time.Ti
 	if err == nil && (row.Schedule.Stopped || row.Schedule.AccountID != c.Account) {
 		err = ErrSignedOut
 	}
-	return holding{c.Account, &Limit{[]model.SourceID{c.Source}}}, err
+	return holding{account: c.Account, limit: &Limit{[]model.SourceID{c.Source}}}, err
 }
 
 func (ScheduleCredential) door() model.Door { return model.DoorSchedule }

@@ -2,7 +2,6 @@ package access
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"mend/internal/server/db"
@@ -14,6 +13,8 @@ const (
 	revocations peers.Topic = "revocations"
 	// recheckDelay is the pause before a credential is checked again, if the database did not answer.
 	recheckDelay = 500 * time.Millisecond
+	// firstCheckDelay is the pause before WhileValid first looks up when a credential lapses. Most requests are over by then.
+	firstCheckDelay = 2 * time.Second
 )
 
 // WriteAndRevoke is Write for a change that may revoke credentials. Afterwards their contexts from WhileValid end, on every node.
@@ -38,7 +39,7 @@ func (s *Gate) revoking(ctx context.Context, change func(*db.Queries) error) fun
 	}
 }
 
-// WhileValid returns a context that also ends, with the reason as its cause, when the credential is revoked.
+// WhileValid returns a context that also ends, with the reason as its cause, when the credential is revoked or lapses.
 func (s *Gate) WhileValid(ctx context.Context, credential Credential) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	doubts := make(chan struct{}, 1)
@@ -51,16 +52,21 @@ func (s *Gate) WhileValid(ctx context.Context, credential Credential) (context.C
 	stop := s.Peers.Listen(revocations, func(string) { doubt() })
 	go func() {
 		defer stop()
+		due := time.NewTimer(firstCheckDelay)
+		defer due.Stop()
 		for {
 			select {
 			case <-doubts:
+			case <-due.C:
 			case <-ctx.Done():
 				return
 			}
-			if _, err := s.Identify(ctx, credential); errors.Is(err, ErrSignedOut) {
+			if who, err := s.Identify(ctx, credential); IsCutOff(err) {
 				cancel(err)
 			} else if err != nil {
-				time.AfterFunc(recheckDelay, doubt)
+				due.Reset(recheckDelay)
+			} else if !who.LapsesAt.IsZero() {
+				due.Reset(who.LapsesAt.Sub(s.Now()))
 			}
 		}
 	}()

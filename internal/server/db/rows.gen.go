@@ -165,9 +165,25 @@ type Item struct {
 	Failure   string
 }
 
+type KeyRequest struct {
+	TokenHash TokenHash
+	Code      string
+	PublicKey string
+	Address   string
+	AccountID model.AccountID
+	Refused   bool
+	ExpiresAt time.Time
+}
+
 type KeySource struct {
 	KeyID    model.KeyID
 	SourceID model.SourceID
+}
+
+type LapseRule struct {
+	OrgID   model.OrgID
+	Minutes int64
+	Since   time.Time
 }
 
 type Launch struct {
@@ -345,6 +361,11 @@ type RepositoryPush struct {
 	SourceID model.SourceID
 	Number   int64
 	Record   []byte
+}
+
+type Repriefe struct {
+	AccountID model.AccountID
+	ExpiresAt time.Time
 }
 
 type RetiredSetting struct {

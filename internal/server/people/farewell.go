@@ -37,8 +37,14 @@ func (s *Logins) leaveFarewells(ctx context.Context, q *db.Queries, account db.A
 	return errors.Join(err, q.DeleteExpiredFarewells(ctx, s.Now()))
 }
 
-// BrowserFarewell returns why the browser with this token was signed out by someone else, or "".
+// BrowserFarewell returns why the browser with this token was signed out by someone else or has lapsed, or "".
 func (s *Logins) BrowserFarewell(ctx context.Context, token access.WebCredential) (string, error) {
+	if _, err := s.Gate.Identify(ctx, token); model.IsLapsed(err) {
+		if own := model.AsError(err); own.Hint != own.Code.Hint(own.Fields) {
+			return own.Message + "; " + own.Hint, nil
+		}
+		return err.Error(), nil
+	}
 	rows, err := s.DB.FarewellsFor(ctx, string(access.HashToken(string(token))), s.Now())
 	if len(rows) == 0 {
 		return "", err

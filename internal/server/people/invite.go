@@ -33,6 +33,9 @@ const (
 // CreateInvite returns a link with which one person makes an account.
 func (s *Invites) CreateInvite(ctx context.Context, who access.Actor, req wire.NewInvite) (made model.Invite, err error) {
 	err = s.Gate.Write(ctx, who, func(q *db.Queries) (err error) {
+		if err := requireNoLapseRule(ctx, q, who.OrgID); err != nil {
+			return err
+		}
 		if made, err = s.insertInvite(ctx, q, who, db.Org{ID: who.OrgID, Name: who.Org}, req); err != nil {
 			return err
 		}
@@ -99,7 +102,10 @@ func (s *Invites) RevokeInvite(ctx context.Context, who access.Actor, req wire.I
 
 func (s *Invites) findInvite(ctx context.Context, q *db.Queries, token string) (db.InviteByTokenRow, error) {
 	row, err := q.InviteByToken(ctx, access.HashToken(token), s.Now())
-	return row, db.OrElse(err, model.NotFound.Errorf("this invite has been used or revoked, or has expired").WithHint("ask an owner for a new one"))
+	if err != nil {
+		return row, db.OrElse(err, model.NotFound.Errorf("this invite has been used or revoked, or has expired").WithHint("ask an owner for a new one"))
+	}
+	return row, requireNoLapseRule(ctx, q, row.Invite.OrgID)
 }
 
 // PeekInvite returns the invite that has this token, without using the invite up.

@@ -57,6 +57,9 @@ func (s *Members) ListMembers(ctx context.Context, who access.Actor, _ wire.None
 func (s *Members) AddMember(ctx context.Context, who access.Actor, req wire.NewMember) (added model.Account, err error) {
 	added = model.Account{Name: req.Name, Org: who.Org, Role: req.Role, CreatedAt: s.Now()}
 	return added, s.Gate.Write(ctx, who, func(q *db.Queries) error {
+		if err := requireNoLapseRule(ctx, q, who.OrgID); err != nil {
+			return err
+		}
 		id, err := insertAccount(ctx, q, who.OrgID, added)
 		if err != nil {
 			return err

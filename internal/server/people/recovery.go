@@ -33,7 +33,7 @@ func (s *Members) CreateRecoveryLink(ctx context.Context, who access.Actor, req 
 	token, expires := rand.Text(), s.Now().Add(recoveryLinkLifetime)
 	err := s.Gate.Write(ctx, who, func(q *db.Queries) error {
 		row, err := findMember(ctx, q, who, req.Name)
-		if err != nil {
+		if err := cmp.Or(err, requireNoLapseRule(ctx, q, who.OrgID)); err != nil {
 			return err
 		}
 		switch hasKey, err := hasSignInKey(ctx, q, row.ID); {
@@ -94,7 +94,7 @@ func (s *Members) findRecovery(ctx context.Context, q *db.Queries, token string)
 		return db.Account{}, model.Recovery{}, db.OrElse(err, errDeadRecoveryLink)
 	}
 	creator, err := q.AccountName(ctx, link.CreatorID)
-	return row.Account, model.Recovery{Account: access.AccountOf(row.Account, row.Org), CreatedBy: creator}, err
+	return row.Account, model.Recovery{Account: access.AccountOf(row.Account, row.Org), CreatedBy: creator}, cmp.Or(err, requireNoLapseRule(ctx, q, row.Account.OrgID))
 }
 
 // PeekRecoveryLink says whom a link is for and who made it, without using it up.

@@ -43,6 +43,9 @@ func (s *Members) RescueLink(ctx context.Context, req wire.AccountRef) (model.Li
 	if who, err = s.Gate.Permit(ctx, who, wire.LoginLink.Declaration); err != nil {
 		return model.Link{}, err
 	}
+	if err := s.Gate.Write(ctx, who, func(q *db.Queries) error { return s.Logins.reprieve(ctx, q, who) }); err != nil {
+		return model.Link{}, err
+	}
 	return s.Logins.CreateLoginLink(ctx, who, wire.None{})
 }
 
@@ -54,8 +57,10 @@ func (s *Members) AddOwner(ctx context.Context, req wire.NewOwner) (model.Accoun
 	}
 	var who access.Actor
 	err = s.Gate.WriteAsServer(ctx, func(q *db.Queries) error {
-		who, err = s.makeOwner(ctx, q, org, req)
-		return err
+		if who, err = s.makeOwner(ctx, q, org, req); err != nil {
+			return err
+		}
+		return s.Logins.reprieve(ctx, q, who)
 	})
 	return who.Account, err
 }
