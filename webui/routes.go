@@ -37,7 +37,7 @@ type route struct {
 
 func allRoutes() []route {
 	return slices.Concat(coreRoutes(), packRoutes(), eraseRoutes(), handoffRoutes(), sessionRoutes(), inquiryRoutes(), inputRoutes(), secretRoutes(), memoryRoutes(),
-		hostPathRoutes(), recordingRoutes(), usageRoutes(), proposalRoutes(), fileLimitRoutes(), recoveryRoutes(), ssoRoutes(), contextRoutes())
+		hostPathRoutes(), recordingRoutes(), usageRoutes(), proposalRoutes(), fileLimitRoutes(), recoveryRoutes(), deviceRoutes(), ssoRoutes(), contextRoutes())
 }
 
 func coreRoutes() []route {

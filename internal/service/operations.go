@@ -19,6 +19,8 @@ func (s *Service) useCases() []operation {
 		bind(wire.ShowStanding, s.members.ShowStanding),
 		bind(wire.ListBrowsers, s.logins.ListBrowsers),
 		bind(wire.SignOutOthers, s.logins.SignOutOthers),
+		bind(wire.ShowLapse, s.logins.ShowLapse),
+		bind(wire.SetLapse, s.logins.SetLapse),
 		bind(wire.Whoami, s.members.Whoami),
 
 		bind(wire.CreateInvite, s.invites.CreateInvite),
