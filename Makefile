@@ -2,6 +2,7 @@ SQLC_VERSION  := v1.31.1
 TEMPL_VERSION := v0.3.1118
 LINT_VERSION  := v2.12.2
 AXE_VERSION   := 4.14.1
+MINIO_VERSION := 2025.01.20.14.49.07
 
 CLAUDE_VERSION := 2.1.328
 CODEX_VERSION  := 0.169.0
@@ -45,10 +46,19 @@ build-race:
 test-race:
 	CGO_ENABLED=1 go test $(RACE) -exec 'env CGO_ENABLED=0' -timeout 1h ./...
 
-# RUN picks tests here and in test-harness.
+# RUN picks tests here, in test-cluster and in test-harness.
 .PHONY: test-releases
 test-releases: build
 	$(GO_TEST) ./internal/testing/releases -count=1 -timeout 30m -run '$(RUN)' -mend '$(CURDIR)/bin/mend'
+
+# The service's tests and the scripts again, on PostgreSQL and MinIO.
+.PHONY: test-cluster cluster
+test-cluster:
+	MEND_TEST_BACKEND=cluster $(GO_TEST) ./internal/service ./sshd ./cmd/mend -count=1 -timeout 30m -run '$(RUN)'
+
+# Three nodes behind HAProxy, and the demo on them. With STAY=1 they run until Ctrl+C.
+cluster: build
+	@CGO_ENABLED=0 go run -trimpath ./internal/testing/clustertest/demo -mend bin/mend $(if $(STAY),-stay)
 
 # SEED reseeds the random choices, and FUZZTIME is spent on each fuzz target. It is a count, because
 # go test can take the end of a duration for a failure.
