@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 
+	"golang.org/x/crypto/ssh"
+
 	"mend/internal/model"
 	"mend/internal/server/access"
 	"mend/internal/server/db"
 	"mend/internal/wire"
+	"mend/internal/wire/sshkey"
 )
 
 func (s *Members) onlyOrNamedOrg(ctx context.Context, name model.Name) (db.Org, error) {
@@ -78,11 +81,15 @@ func (s *Members) makeOwner(ctx context.Context, q *db.Queries, org db.Org, req 
 		return who, err
 	}
 	who.Credential = access.AccountCredential(who.ID)
-	added, err := s.insertKey(ctx, q, org.ID, who.ID, req.Key, nil)
-	if model.KindOf(err) == model.Conflict {
-		if held, _ := q.KeyByFingerprint(ctx, org.ID, added.Fingerprint); held.AccountID == who.ID && !held.Limited {
-			err = nil
-		}
+	public, _, err := sshkey.ParsePublic(req.Key)
+	if err != nil {
+		return who, err
 	}
-	return who, cmp.Or(err, s.Gate.Audit(ctx, q, who, "member.add", who.Name, "as owner, with key "+added.Fingerprint))
+	// The key is looked up first, because on PostgreSQL an insert that fails ends the transaction.
+	fingerprint := ssh.FingerprintSHA256(public)
+	held, err := q.KeyByFingerprint(ctx, org.ID, fingerprint)
+	if db.UnlessMissing(err) == nil && (held.AccountID != who.ID || held.Limited) {
+		_, err = s.insertKey(ctx, q, org.ID, who.ID, req.Key, nil)
+	}
+	return who, cmp.Or(err, s.Gate.Audit(ctx, q, who, "member.add", who.Name, "as owner, with key "+fingerprint))
 }
