@@ -80,7 +80,7 @@ func awaitLogin(ctx context.Context) (settings.Settings, error) {
 		}
 		if time.Since(start) > sshdial.StartupGrace {
 			return login, model.Invalid.Errorf("you are not signed in to a server").
-				WithHint("mend login [ORG@]HOST:PORT, or start a server of your own with mend serve")
+				WithHint("mend login https://HOST or [ORG@]HOST:PORT, or start a server of your own with mend serve")
 		}
 	}
 	return settings.Settings{}, context.Cause(ctx)

@@ -71,7 +71,7 @@ func auditPages(b browser) {
 	owner := site.Join("owner", model.Owner)
 	b.open(site.URL + site.LoginPath(owner))
 	b.load(press("Sign in as"))
-	for _, fill := range []func(browser, *webtest.Site, service.Actor) []string{furnish, furnishHandoffs, furnishPacks, furnishInquiry, furnishSessions, furnishInputs, furnishSecrets, furnishMemory, furnishUsage, furnishProposals, furnishSchedules, furnishRecovery, furnishSSO} {
+	for _, fill := range []func(browser, *webtest.Site, service.Actor) []string{furnish, furnishHandoffs, furnishPacks, furnishInquiry, furnishSessions, furnishInputs, furnishSecrets, furnishMemory, furnishUsage, furnishProposals, furnishSchedules, furnishRecovery, furnishDevice, furnishSSO} {
 		audit(fill(b, site, owner.Actor)...)
 	}
 

@@ -264,7 +264,7 @@ func (r *keyring) refusal(server Address) error {
 			WithHint("make one with ssh-keygen -t ed25519, or name one with MEND_IDENTITY")
 	}
 	return model.Forbidden.Errorf("%s does not accept your key (tried %s)%s", server, model.And(tried), because).
-		WithHint("send %s to an owner, who runs: mend member add NAME --key FILE.pub", public)
+		WithHint("send %s to an owner, who runs: mend member add NAME --key FILE.pub; or, with single sign-on, run: mend login https://HOST", public)
 }
 
 func (r *keyring) noteFarewell(banner string) error {
