@@ -52,7 +52,7 @@ type area struct {
 }
 
 func areas() []area {
-	return []area{{rows: coreRows}, packArea, handoffArea, proposalArea, inquiryArea, inputArea, secretArea, memoryArea, resumeArea, repoArea, hostPathArea, recordArea, usageArea, proposalPageArea, fileLimitArea, followArea, packageArea, recoveryArea, ssoArea}
+	return []area{{rows: coreRows}, packArea, handoffArea, proposalArea, inquiryArea, inputArea, secretArea, memoryArea, resumeArea, repoArea, hostPathArea, recordArea, usageArea, proposalPageArea, fileLimitArea, followArea, packageArea, recoveryArea, deviceArea, ssoArea}
 }
 
 var coreRows = []row{
