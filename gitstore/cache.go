@@ -44,14 +44,36 @@ func (s *Store) Origin() Origin { return s.origin }
 type cached struct {
 	// filling is held while the copy's files are changed. It is taken after writer, and before files.
 	filling sync.Mutex
-	// failure is the last error of a fill.
-	failure atomic.Pointer[error]
+	// fillOutage is for those who wait for filling, and uploadOutage for those who wait for the repository's lock.
+	fillOutage, uploadOutage outage
 	// held is the state that the files hold, or nil if they have to be checked. It is set under both filling and files.
 	held atomic.Pointer[heldState]
 	// seenEpoch is the origin's epoch when Repo.epoch last followed it. It is guarded by filling.
 	seenEpoch int64
 	// uploading maps the keys of this server's own uploads to their files in staging, so that they need no download.
 	uploading sync.Map
+}
+
+// An outage passes the failure of a lock's holder to those who were waiting, so that they do not each sit through a timeout.
+type outage struct{ last atomic.Pointer[error] }
+
+// note keeps err if it is an outage, and returns it.
+func (o *outage) note(err error) error {
+	if model.KindOf(err) == model.Unavailable {
+		o.last.Store(&err)
+	}
+	return err
+}
+
+// watch returns a function that gives the outage noted since, or nil.
+func (o *outage) watch() (since func() error) {
+	before := o.last.Load()
+	return func() error {
+		if now := o.last.Load(); now != before {
+			return *now
+		}
+		return nil
+	}
 }
 
 // A heldState is a state whose files are in the cache, and were checked. It is never changed once it is shared.
@@ -147,18 +169,13 @@ func (r *Repo) refresh(ctx context.Context) error {
 			return err
 		}
 	}
-	earlier := c.failure.Load()
+	meanwhile := c.fillOutage.watch()
 	c.filling.Lock()
 	defer c.filling.Unlock()
-	// Share the outage that the last reader met, or those who wait here would sit through it one after the other.
-	if failure := c.failure.Load(); failure != earlier {
-		return *failure
+	if err := meanwhile(); err != nil {
+		return err
 	}
-	err := r.fillToPresent(ctx)
-	if model.KindOf(err) == model.Unavailable && ctx.Err() == nil {
-		c.failure.Store(&err)
-	}
-	return err
+	return c.fillOutage.note(r.fillToPresent(ctx))
 }
 
 // fillToPresent asks for the state while it holds filling, so that the copy never goes back to an earlier one.

@@ -49,3 +49,32 @@ func (r *Reader) checkOrigin(ctx context.Context, report func(error)) error {
 	}
 	return nil
 }
+
+// Repair uploads again, from the cache, each packfile that is missing or wrong in the origin. It downloads them all to find out.
+// Only a cache has anything to repair.
+func (r *Repo) Repair(ctx context.Context) error {
+	origin := r.store.origin
+	if origin == nil {
+		return nil
+	}
+	reader, err := r.ReadChecked()
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	u := Update{Source: r.id, From: reader.state}
+	for _, p := range reader.state.Packfiles {
+		err := r.download(ctx, p, io.Discard)
+		if model.KindOf(err) == model.Damaged {
+			u.Remove = append(u.Remove, p)
+			err = uploadFiles(ctx, origin, &u, p.Name, r.baseOf(p)+".pack", r.baseOf(p)+".idx")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if len(u.Add) > 0 {
+		_, err = origin.Apply(ctx, u)
+	}
+	return err
+}

@@ -20,6 +20,13 @@ const parallelDownloads = 4
 
 var errWrongHash = errors.New("it does not match its hash")
 
+// ErrLostInOrigin matches the damage of a packfile that is missing or wrong in the origin, which [Repo.Repair] may mend.
+var ErrLostInOrigin = errors.New("the origin has lost a packfile")
+
+type lostError struct{ error }
+
+func (e lostError) Unwrap() []error { return []error{e.error, ErrLostInOrigin} }
+
 // fill makes the copy hold a state. Until it has succeeded, readers get the state that it held before. The caller holds filling.
 func (r *Repo) fill(ctx context.Context, state State) error {
 	held := r.cache.held.Load()
@@ -160,7 +167,7 @@ func (r *Repo) download(ctx context.Context, p Packfile, to io.Writer) error {
 		err = errWrongHash
 	}
 	if errors.Is(err, errWrongHash) || errors.Is(err, ErrPackfileMissing) {
-		return newReader(r).damaged("%s in the bucket: %v", p.Key, err)
+		return lostError{newReader(r).damaged("%s in the bucket: %v", p.Key, err)}
 	}
 	return err
 }

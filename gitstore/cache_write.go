@@ -114,8 +114,10 @@ func (s *Stage) advanceOrigin(ctx context.Context, head object.ID, push *pushRec
 		}
 		u.Pushes = [][]byte{content}
 	}
-	if err := s.writer.upload(ctx, origin, &u); err != nil {
-		return err
+	if err := s.writer.upload(ctx, origin, &u); ctx.Err() != nil && err != nil {
+		return err // the caller's reason for leaving is nobody else's failure
+	} else if err != nil {
+		return s.repo.cache.uploadOutage.note(err)
 	}
 	if s.applier == nil {
 		s.applier = origin

@@ -118,11 +118,15 @@ func commitFirst(ctx context.Context, repo *Repo, first object.Commit) error {
 // Lock waits until no other change is being applied, and keeps others waiting until unlock is called.
 // Calling unlock again does nothing.
 func (r *Repo) Lock(ctx context.Context) (unlock func(), err error) {
+	meanwhile := r.cache.uploadOutage.watch()
 	unlockHere, err := acquire(ctx, r.writer)
 	if err != nil || !r.store.IsCache() {
 		return unlockHere, err
 	}
-	unlockOrigin, err := r.store.origin.Lock(ctx, r.id)
+	var unlockOrigin func()
+	if err = meanwhile(); err == nil {
+		unlockOrigin, err = r.store.origin.Lock(ctx, r.id)
+	}
 	if err != nil {
 		unlockHere()
 		return nil, err

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -51,7 +52,7 @@ func (j jointApplier) Apply(ctx context.Context, u gitstore.Update) (state gitst
 	switch {
 	case err == nil && u.Drops:
 		o.Peers.AnnounceHere(droppedTopic, string(u.Source))
-	case err != nil && err != errUnknown: //nolint:errorlint // settle returns it as it is
+	case err != nil && !errors.Is(err, errUnknown):
 		o.discard(ctx, u.Add)
 	}
 	return state, err

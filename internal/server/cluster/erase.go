@@ -70,9 +70,9 @@ func (o *Origin) Sweep(ctx context.Context, id model.SourceID) (freed model.Size
 	err = o.Bucket.DeleteIf(ctx, prefixOf(id), func(found bucket.Object) bool {
 		at, wasNamed := replacedAt[found.Key]
 		doomed := wasNamed && at.Before(cutoff) || !wasNamed && isPast(id, state, found.Key)
-		if _, ours := generationOf(id, found.Key); doomed {
+		if generation, ours := generationOf(id, found.Key); doomed {
 			freed += model.Size(found.Size)
-		} else if ours && !wasNamed && !names(state, found.Key) && found.Modified.Before(cutoff) {
+		} else if ours && generation == state.Generation && !wasNamed && !names(state, found.Key) && found.Modified.Before(cutoff) {
 			strays = true
 		}
 		return doomed

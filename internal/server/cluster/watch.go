@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"mend/internal/model"
@@ -21,12 +22,17 @@ type watch struct {
 	origin  *Origin
 	dropped func(context.Context, model.SourceID) error
 	seen    int64
+	// reconnected is set if the database may have failed over to a copy whose epochs are behind seen.
+	reconnected atomic.Bool
 }
 
 // Watch implements gitstore.Origin.
 func (o *Origin) Watch(ctx context.Context, dropped func(context.Context, model.SourceID) error) (stop func(), err error) {
 	w, wake := &watch{origin: o, dropped: dropped}, make(chan struct{}, 1)
-	stopListening := o.Peers.Listen(droppedTopic, func(string) {
+	stopListening := o.Peers.Listen(droppedTopic, func(subject string) {
+		if subject == peers.Anything {
+			w.reconnected.Store(true)
+		}
 		select {
 		case wake <- struct{}{}:
 		default:
@@ -67,6 +73,9 @@ func (w *watch) run(ctx context.Context, wake <-chan struct{}) {
 
 // catchUp goes on past a failure, so that one source cannot keep the others in the cache.
 func (w *watch) catchUp(ctx context.Context) error {
+	if w.reconnected.Swap(false) {
+		w.seen = 0
+	}
 	rows, failure := w.origin.Database.RepositoriesPastEpoch(ctx, w.seen)
 	for _, row := range rows {
 		err := w.dropped(ctx, row.SourceID)

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"mend/gitstore"
 	"mend/gitstore/object"
 	"mend/internal/model"
 	"mend/internal/server/db"
@@ -57,6 +58,9 @@ func (s *Upkeep) Check(ctx context.Context, _ wire.None) (out wire.CheckReport, 
 		problems = append(problems, model.Damaged.Errorf("the database: %s", fault))
 	}
 	out.Problems, out.Hint = describeProblems(slices.Concat(problems, undecrypted, strangers))
+	if slices.ContainsFunc(inStore, func(problem error) bool { return errors.Is(problem, gitstore.ErrLostInOrigin) }) {
+		out.Hint = "run mend admin gc on each node: one that has the packfile in its cache puts it back; otherwise restore a backup"
+	}
 	return out, errors.Join(keysErr, decryptErr, strangersErr, err)
 }
 
