@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"mend/internal/model"
 	"mend/internal/service"
@@ -20,10 +21,9 @@ func ssoRoutes() []route {
 	return []route{
 		{"GET " + chooseOrgPath, public, chooseOrg, 0},
 		{"GET /sso/{name}", byToken, beginSignOn, 0},
-		// This does nothing without a sign-in that the same browser began, and beginning one is rate limited.
-		{"GET /sso/{name}/callback", public, finishSignOn, 0},
-		{"GET /sso/{name}/join", byToken, showNewcomer, 0},
-		{"POST /sso/{name}/join", byToken, submit(joinBySignOn, showNewcomer), 0},
+		{"GET /sso/{name}/callback", inSignOn, finishSignOn, 0},
+		{"GET /sso/{name}/join", inSignOn, showNewcomer, 0},
+		{"POST /sso/{name}/join", inSignOn, submit(joinBySignOn, showNewcomer), 0},
 		{"POST " + linkPath, signedIn, submit(beginLink, showAccount), 0},
 
 		{"GET " + ssoPath, signedIn, showSSO, 0},
@@ -76,10 +76,11 @@ func beginSignOn(v *visit) error {
 	if err != nil {
 		return err
 	}
-	// The cookie is for one host, and the provider sends the browser back to the public one.
-	if public := v.door.service.Site(); !v.door.secure && public.Loopback && model.IsLoopback(v.r.Host) && public.URL != "http://"+v.r.Host && !v.r.Form.Has("moved") {
+	// A cookie is for one host name, and the provider sends the browser back to the public one. A proxy may rewrite the Host
+	// header, so the browser is moved only once.
+	if _, host, _ := strings.Cut(v.door.service.Site().URL, "://"); host != v.r.Host && !v.r.Form.Has("moved") {
 		v.r.Form.Set("moved", "")
-		http.Redirect(v.w, v.r, public.URL+model.SignOnPath(org)+"?"+v.r.Form.Encode(), http.StatusSeeOther)
+		http.Redirect(v.w, v.r, v.door.service.Site().URL+model.SignOnPath(org)+"?"+v.r.Form.Encode(), http.StatusSeeOther)
 		return nil
 	}
 	provider, err := v.door.service.BeginSignOn(v.ctx(), org, v.browserSecret())

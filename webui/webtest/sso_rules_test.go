@@ -1,6 +1,7 @@
 package webtest_test
 
 import (
+	"fmt"
 	"html"
 	"net/http"
 	"net/http/httptest"
@@ -212,7 +213,7 @@ func TestLinkingAndRemoval(t *testing.T) {
 func TestASignInIsShortLivedAndStaysOnThisSite(t *testing.T) {
 	c := startCompany(t)
 	c.link(c.Owner, ssotest.Employee("ada"))
-	for next, want := range map[string]string{"/sessions": "/sessions", "//127.0.0.1:1/x": "/projects", "http://127.0.0.1:1/x": "/projects"} {
+	for next, want := range map[string]string{"/sessions": "/sessions", "//127.0.0.1:1/context": "/context", "http://127.0.0.1:1/context": "/context", "///127.0.0.1:1/x": "/projects"} {
 		c.provider.Next(ssotest.Employee("ada"))
 		Equal(t, c.Stranger().Get("/sso/acme?next="+url.QueryEscape(next)).Want(http.StatusOK).Path, want)
 	}
@@ -230,6 +231,24 @@ func TestASignInIsShortLivedAndStaysOnThisSite(t *testing.T) {
 	answer = answerFor(t, browser, "/sso/acme")
 	c.Advance(16 * time.Minute)
 	browser.Get(answer).Want(http.StatusNotFound, "has expired")
+}
+
+func TestASignInBegunAtAnotherNameOfTheServerMovesToThePublicOne(t *testing.T) {
+	c := startCompany(t)
+	c.provider.Next(ssotest.Employee("grace"))
+	response, err := c.Stranger().HTTP.Get(strings.Replace(c.URL, "127.0.0.1", "localhost", 1) + "/sso/acme")
+	Check(t, err)
+	defer response.Body.Close()
+	Equal(t, response.Request.URL.Path, "/sso/acme/join")
+	Equal(t, response.StatusCode, http.StatusOK)
+}
+
+func TestAnOfficeBehindOneAddressCanJoinTogether(t *testing.T) {
+	c := startCompany(t)
+	for i := range 25 {
+		name := fmt.Sprint("person", i)
+		c.join(ssotest.Employee(name), name).Want(http.StatusOK, name+" · acme")
+	}
 }
 
 func TestOrganizationsDoNotShareSignIns(t *testing.T) {
