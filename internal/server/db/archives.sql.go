@@ -6,6 +6,8 @@ package db
 import (
 	"context"
 	"time"
+
+	"mend/internal/model"
 )
 
 const countArchivesAt = `-- name: CountArchivesAt :one
@@ -14,6 +16,17 @@ SELECT COUNT(*) FROM archives WHERE place = ?
 
 func (q *Queries) CountArchivesAt(ctx context.Context, place string) (int64, error) {
 	row := q.db.QueryRowContext(ctx, countArchivesAt, place)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
+const countFinishedErasures = `-- name: CountFinishedErasures :one
+SELECT COUNT(*) FROM finished_erasures WHERE source_id = ?
+`
+
+func (q *Queries) CountFinishedErasures(ctx context.Context, sourceID model.SourceID) (int64, error) {
+	row := q.db.QueryRowContext(ctx, countFinishedErasures, sourceID)
 	var count int64
 	err := row.Scan(&count)
 	return count, err

@@ -207,7 +207,7 @@ func (s *Purges) FinishPurge(ctx context.Context, src source.Source) error {
 	if err := s.renameListed(ctx, src); err != nil {
 		return err
 	}
-	err := errors.Join(src.Repo.Erase(ctx), s.forgetCached(src), s.forgetEarlier(ctx, src), s.forgetPurgedReads(ctx, src),
+	err := errors.Join(src.Repo.Erase(ctx), s.forgetCached(ctx, src), s.forgetEarlier(ctx, src), s.forgetPurgedReads(ctx, src),
 		usage.ForgetPurged(ctx, s.Gate, src), proposal.Purge(ctx, s.Gate, src.ID))
 	if err != nil {
 		return err
@@ -228,13 +228,17 @@ func (s *Purges) purgeRemoved(ctx context.Context, who access.Actor, src source.
 
 // Erase removes all that a source has on disk.
 func (s *Purges) Erase(ctx context.Context, src source.Source) error {
-	return errors.Join(s.Sources.Mirror.Erase(ctx, src), src.Repo.Delete(ctx), s.forgetCached(src), s.forgetErased(ctx, src),
+	return errors.Join(s.Sources.Mirror.Erase(ctx, src), src.Repo.Delete(ctx), s.forgetCached(ctx, src), s.forgetErased(ctx, src),
 		s.forgetErasedReads(ctx, src), usage.ForgetPurged(ctx, s.Gate, src), proposal.Purge(ctx, s.Gate, src.ID))
 }
 
 // forgetCached drops what the search index and the cached archives may hold of a source. It comes after the
 // repository is erased, because until then they could be filled again from the old content.
-func (s *Purges) forgetCached(src source.Source) error {
+func (s *Purges) forgetCached(ctx context.Context, src source.Source) error {
+	// Every collection erases an erased source again. In a cluster, that must not end the direct links to the organization's packs.
+	if finished, err := s.DB.CountFinishedErasures(ctx, src.ID); err == nil && finished > 0 {
+		return nil
+	}
 	s.Index.Forget(src.ID)
 	err := s.Planner.Forget(src.ID)
 	if src.Kind.Scoped() {

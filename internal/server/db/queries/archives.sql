@@ -27,3 +27,6 @@ DELETE FROM archives WHERE archive_group = ?;
 
 -- name: ForgetArchives :exec
 DELETE FROM archives;
+
+-- name: CountFinishedErasures :one
+SELECT COUNT(*) FROM finished_erasures WHERE source_id = ?;
