@@ -22,7 +22,7 @@ func TestABackupAndARestoreFailWholeWhileTheBucketIsDown(t *testing.T) {
 	}
 	refuse := func(proxy *clustertest.BucketProxy, method string) {
 		proxy.FailWith(func(request clustertest.Request) clustertest.Fault {
-			if request.Method == method && strings.Contains(request.Path, "/repos/") {
+			if request.Method == method && !strings.HasSuffix(request.Path, "/cluster-id") {
 				return clustertest.Refuse
 			}
 			return clustertest.NoFault
