@@ -39,8 +39,19 @@ type Upkeep struct {
 }
 
 // GC merges each repository into one packfile, and deletes the files that crashes left. It also erases the removed sources that
-// no snapshot names, and trims the archive cache to its size limit.
+// no snapshot names, and trims the archive cache to its size limit. On a cluster, it first puts back from this node's cache what
+// the bucket has lost.
 func (s *Upkeep) GC(ctx context.Context, _ wire.None) (wire.GCReport, error) {
+	// What cannot be repaired is reported by the collection, which fails to read it.
+	_, err := s.Sources.Each(ctx, s.DB, func(src source.Source, _ func(error)) error {
+		if !src.HasRepository() {
+			return nil
+		}
+		return src.Repo.Repair(ctx)
+	})
+	if err != nil {
+		return wire.GCReport{}, err
+	}
 	return s.collect(ctx, func(source.Source) bool { return false })
 }
 
