@@ -72,6 +72,10 @@ func (s *Upkeep) ListRemoved(ctx context.Context, _ wire.None) ([]wire.RemovedSo
 		if src.State != db.Retired || !mayBeOnlyCopy(src) {
 			return nil
 		}
+		// Reading fills a node's cache, so the path below leads to the files. A damaged source is listed all the same.
+		if _, err := src.Head(); model.KindOf(err) == model.Unavailable {
+			return err
+		}
 		org, orgErr := s.Sources.OrgName(ctx, src.OrgID)
 		rows, err := s.DB.CountSnapshotRows(ctx, src.ID)
 		removed = append(removed, wire.RemovedSource{
