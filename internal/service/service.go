@@ -199,7 +199,7 @@ func assemble(config Config, backends backend.Set) (*Service, error) {
 	s.signOns = &people.SignOns{Cipher: cipher, DB: reads, Log: log, Now: now, Site: site, Gate: s.gate, Logins: s.logins, Members: s.members}
 	s.invites = &people.Invites{DB: reads, Now: now, Site: site, Gate: s.gate, Logins: s.logins, Members: s.members}
 	s.upkeep = &upkeep.Upkeep{
-		Archives: backends.Archives, DB: reads, Data: config.Data, Database: backends.Database, KeyDir: backends.KeyDir, Keys: backends.Keys, Log: log, Now: now, Site: site, Store: store,
+		DB: reads, Data: config.Data, Database: backends.Database, KeyDir: backends.KeyDir, Keys: backends.Keys, Log: log, Now: now, Site: site, Store: store,
 		Commits: s.commits, Gate: s.gate, Purges: s.purges, Sources: s.sources,
 	}
 	s.add(s.useCases()...)
