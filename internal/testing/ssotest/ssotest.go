@@ -53,7 +53,7 @@ func Start(t testing.TB) *Provider {
 			next.ServeHTTP(w, r)
 		})
 	}))
-	testenv.Check(t, p.MockOIDC.Start(testenv.Must(net.Listen("tcp", "127.0.0.1:0"))(t), nil))
+	testenv.Check(t, p.Start(testenv.Must(net.Listen("tcp", "127.0.0.1:0"))(t), nil))
 	t.Cleanup(func() { _ = p.Server.Close() })
 	return p
 }
