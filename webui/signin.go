@@ -1,8 +1,6 @@
 package webui
 
 import (
-	"encoding/json"
-	"net/http"
 	"time"
 
 	"mend/internal/model"
@@ -72,17 +70,7 @@ func acceptInvite(v *visit) error {
 	return v.enterWithoutKey(session, "Welcome to Mend.")
 }
 
-// serveJoin serves mend join. It always answers in JSON, even with an error.
-func serveJoin(v *visit) error {
-	v.r.Header.Set("Accept", "application/json")
-	var req wire.Join
-	if err := json.NewDecoder(v.r.Body).Decode(&req); err != nil {
-		return model.Invalid.Errorf("the request to join cannot be read: %v", err)
-	}
-	joined, err := v.door.service.Join(v.ctx(), v.token(), req)
-	if err != nil {
-		return err
-	}
-	sendJSON(v, http.StatusOK, joined)
-	return nil
-}
+// serveJoin serves mend join.
+var serveJoin = serveJSON(func(v *visit, req wire.Join) (wire.Joined, error) {
+	return v.door.service.Join(v.ctx(), v.token(), req)
+})

@@ -61,3 +61,13 @@ func TestACodeIsAnsweredOnceAndInTime(t *testing.T) {
 	Check(t, s.Devices().Confirm(ctx, bo.Actor, code))
 	Equal(t, len(Must(service.Call(ctx, s.Service, bo.Actor, wire.ListKeys, wire.None{}))(t)), 2)
 }
+
+func TestEachStepOfATerminalsSignInWorksOnAnyNode(t *testing.T) {
+	t.Parallel()
+	first, ctx, key := servicetest.StartCluster(t), t.Context(), servicetest.NewKey(t)
+	second, offer := first.AddNode(), servicetest.OfferOf(t, key, first.Site())
+	code := Must(first.Devices().Offer(ctx, offer, "127.0.0.1"))(t).Code
+	Check(t, second.Devices().Confirm(ctx, first.Owner.Actor, code))
+	Equal(t, Must(first.Devices().Poll(ctx, wire.KeyPoll{Token: offer.Token}))(t).Account.Name, first.Owner.Name)
+	Equal(t, first.SignIn("acme", key).Name, first.Owner.Name)
+}

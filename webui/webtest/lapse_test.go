@@ -60,7 +60,9 @@ func TestKeysAndBrowsersLapseUntilTheirPersonSignsInAgain(t *testing.T) {
 	Must(c.Push(c.SignIn("acme", ciKey), wire.PushRequest{SourceRef: servicetest.Folder("docs")}, servicetest.Edit("b.md", "b\n")))(t)
 
 	c.provider.Next(ssotest.Employee("ada"))
+	browsers := len(Must(c.Backends.Database.Queries.BrowsersOf(ctx, c.Owner.ID))(t))
 	browser.Get("/sso/acme").Want(http.StatusOK)
+	Equal(t, len(asOwner(c, wire.ListBrowsers, wire.None{})), browsers)
 	Check(t, c.identify(c.Owner))
 	Check(t, c.identify(late))
 

@@ -83,7 +83,7 @@ func (s *Devices) find(ctx context.Context, q *db.Queries, who access.Actor, cod
 	}
 	key, err := q.KeyByFingerprint(ctx, who.OrgID, request.Fingerprint)
 	request.Known = err == nil && key.AccountID == who.ID && !key.Limited
-	return row, request, ignoreMissing(err)
+	return row, request, db.UnlessMissing(err)
 }
 
 // Review returns what the caller would confirm with a code.

@@ -18,6 +18,8 @@ type vouched struct {
 	openid.Person
 	org      model.Name
 	provider db.Provider
+	// replaces is the sign-in that the browser came with, if any. It ends, because the browser gets a new one in its place.
+	replaces access.WebCredential
 }
 
 func (v vouched) admit() error { return v.Admit(v.org, settingsOf(v.provider)) }
@@ -118,6 +120,9 @@ func (s *SignOns) openSession(ctx context.Context, q *db.Queries, who access.Act
 		OrgID: who.OrgID, Issuer: v.provider.Issuer, Subject: v.Subject, AccountID: who.ID, Email: v.Email, MadeOwner: madeOwner, SignedInAt: s.Now(),
 	})
 	if err != nil {
+		return WebSession{}, err
+	}
+	if err := q.DeleteLogin(ctx, access.HashToken(string(v.replaces))); err != nil {
 		return WebSession{}, err
 	}
 	return s.Logins.insertLogin(ctx, q, who.ID, db.BrowserSession, webSessionLifetime)

@@ -157,7 +157,7 @@ func (s *SignOns) Finish(ctx context.Context, answer ProviderAnswer) (Arrival, e
 	if err != nil {
 		return Arrival{}, err
 	}
-	v := vouched{Person: person, org: answer.Org, provider: row}
+	v := vouched{Person: person, org: answer.Org, provider: row, replaces: answer.Session}
 	if signOn.AccountID != "" {
 		return s.link(ctx, v, signOn.AccountID, answer.Session)
 	}
