@@ -16,12 +16,10 @@ import (
 	"mend/internal/server/purge"
 	"mend/internal/server/source"
 	"mend/internal/wire"
-	"mend/plan"
 )
 
 // Upkeep checks, tidies, backs up and recovers the whole server.
 type Upkeep struct {
-	Archives *plan.Dir
 	DB       *db.Queries
 	Data     datadir.Dir
 	Database *db.DB
