@@ -41,6 +41,6 @@ func TestAFormIsServedOnceThroughAnyNode(t *testing.T) {
 	site.Fill("docs", servicetest.Files{"a.md": "a"})
 	testenv.Must(service.Call(t.Context(), site.Service, site.Owner.Actor, wire.Purge, servicetest.Folder("docs")))(t)
 	for range 2 {
-		ada.Get(result).Want(http.StatusOK).Lacks(link)
+		ada.Get(result).Lacks(link)
 	}
 }

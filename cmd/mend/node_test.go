@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"mend/internal/testing/clustertest"
+	"mend/internal/testing/servicetest"
 	"mend/internal/testing/testenv"
 	"mend/internal/wire"
 )
@@ -53,7 +54,10 @@ func TestNodesStartTogetherAndAreAdministered(t *testing.T) {
 	wantOutput(t, second.AtHost("admin", "reset-keys"), false, "a node of this cluster is running")
 
 	testenv.Check(t, second.Stop())
-	wantOutput(t, second.AtHost("admin", "add-owner", "ada", "--key", c.OwnerKey+".pub"), true, "signs in as")
+	addOwner := second.AtHost("admin", "add-owner", "bo", "--key", "-")
+	addOwner.Stdin = strings.NewReader(servicetest.PublicKey(servicetest.NewKey(t)))
+	wantOutput(t, addOwner, true, "signs in as")
+	wantOutput(t, first.Command("member", "list"), true, "bo")
 	wantOutput(t, second.AtHost("admin", "check"), true, "0 problems")
 	wantOutput(t, withEnv(second.AtHost("admin", "check"), noCluster...), false, "is the cache of a cluster's node")
 }
