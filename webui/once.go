@@ -31,7 +31,7 @@ func (v *visit) stamp() string {
 // submissionKey is the same for two requests if one browser sent the same form twice, with the same values.
 func (v *visit) submissionKey(route route) string {
 	browser := v.cookie(sessionCookie)
-	if route.access == byToken {
+	if route.access.signsIn() {
 		browser = v.cookie(browserCookie) // the first request changes the session
 	}
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", browser, v.r.URL.RequestURI(), v.r.PostForm.Encode())))
@@ -48,7 +48,7 @@ func (d *door) serveOnce(v *visit, route route) error {
 		defer cancel()
 	}
 	form := submission{door: d, key: v.submissionKey(route), expires: time.Now().Add(formRepeat)}
-	if route.access == byToken {
+	if route.access.signsIn() {
 		form.expires = time.Now().Add(signInRepeat)
 	}
 	for {
