@@ -77,7 +77,20 @@ func TestFailingRefreshKeepsTheTimeOfALaterOne(t *testing.T) {
 	Equal(t, Must(service.Call(t.Context(), s.Service, s.Owner.Actor, wire.ShowItem, ref))(t).FetchedAt.Equal(*later.FetchedAt), true)
 }
 
+func TestOnAClusterAChangeWhoseRecordFailsIsAbsent(t *testing.T) {
+	t.Parallel()
+	s := StartCluster(t)
+	before := s.Fill("docs", Files{"a": "1"}).Commit
+	_, err := s.CommitAndRecord(t.Context(), s.Owner.Actor, Folder("docs"), "new", func() error { return syscall.ENOSPC })
+	Equal(t, err != nil, true)
+	Equal(t, head(t, s.AddNode(), "docs"), before)
+
+	Equal(t, Must(s.CommitAndRecord(t.Context(), s.Owner.Actor, Folder("docs"), "new", func() error { return nil }))(t).Committed, true)
+	Equal(t, strings.Count(auditedActions(t, s), "folder.edit"), 1)
+}
+
 func TestChangeWhoseRecordFailsIsReportedAndCanBeRepeated(t *testing.T) {
+	OneMachineOnly(t, "a commit that the database lacks")
 	t.Parallel()
 	s := Start(t)
 	s.Fill("docs", nil)

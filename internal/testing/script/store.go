@@ -3,9 +3,31 @@ package script
 import (
 	"os"
 	"path/filepath"
+	"strings"
 
+	"github.com/minio/minio-go/v7"
 	"github.com/rogpeppe/go-internal/testscript"
 )
+
+func cmdLosePackfiles(ts *testscript.TestScript, _ []string) {
+	s := scriptOf(ts)
+	for data := range s.dataDirs {
+		files, err := filepath.Glob(filepath.Join(data, "store", "*", "repos", "*.git", "objects", "pack", "*"))
+		ts.Check(err)
+		for _, file := range files {
+			ts.Check(os.Remove(file))
+		}
+	}
+	if s.storage == nil {
+		return
+	}
+	bucket := s.storage.Bucket
+	for _, key := range bucket.Keys(s.t) {
+		if strings.HasPrefix(key, "repos/") {
+			ts.Check(bucket.Client.RemoveObject(s.t.Context(), bucket.Name, bucket.Prefix+"/"+key, minio.RemoveObjectOptions{}))
+		}
+	}
+}
 
 // cmdStoreGit runs git in the stored repository of one of acme's sources. A node's copy may be behind, so
 // on a cluster it reads a new backup.
