@@ -15,6 +15,7 @@ import (
 )
 
 func TestAFullPackRefusesAnItemWithoutMakingIt(t *testing.T) {
+	servicetest.OneMachineOnly(t, "a commit made on the disk with git")
 	t.Parallel()
 	s := startWithPack(t)
 	ctx, ada := t.Context(), s.Owner.Actor

@@ -106,6 +106,7 @@ func TestARestartFinishesForgettingAnErasedItem(t *testing.T) {
 	removeItem(t, s, item)
 	Check(t, s.Backends.Database.Write(ctx, func(q *db.Queries) error { return q.SetSourceState(ctx, db.Erased, id) }))
 	s.Restart()
+	s.AwaitRecovery()
 	Equal(t, filesWithCanary(s), "")
 }
 
@@ -141,6 +142,7 @@ func TestARestartFinishesRenamingAnItemInItsPacks(t *testing.T) {
 	Check(t, s.Backends.Database.Write(ctx, func(q *db.Queries) error { return q.RenameSource(ctx, "after", "After", item.ID) }))
 	Check(t, s.Backends.Database.Write(ctx, func(q *db.Queries) error { return q.SetPurgeState(ctx, db.PurgeBegun, pack.ID) }))
 	s.Restart()
+	s.AwaitRecovery()
 	log := Must(service.Call(ctx, s.Service, s.Owner.Actor, wire.Log, wire.LogRequest{SourcePath: wire.SourcePath{SourceRef: model.SourceRef{Kind: model.Pack, Name: "p"}}}))(t)
 	Equal(t, log.Commits[0].Subject(), "Add after")
 	Equal(t, log.Commits[0].Version, 1)

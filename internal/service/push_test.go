@@ -116,6 +116,7 @@ func TestFolderThatAPushWouldCreateAppearsOnlyIfItSucceeds(t *testing.T) {
 	Equal(t, Must(s.Push(s.Owner, dry, Edit("a", "1")))(t).Created, true)
 	Must(s.BeginPush(t.Context(), s.Owner.Actor, create))(t) // and then the server is killed
 	s.Restart()
+	s.AwaitRecovery()
 	Equal(t, auditedActions(t, s), "member.add")
 	Equal(t, len(Must(os.ReadDir(filepath.Join(s.Config.Data.Store(), "acme", "repos")))(t)), 0)
 }

@@ -23,7 +23,7 @@ func cmdLosePackfiles(ts *testscript.TestScript, _ []string) {
 	}
 	bucket := s.storage.Bucket
 	for _, key := range bucket.Keys(s.t) {
-		if strings.HasPrefix(key, "repos/") {
+		if strings.HasPrefix(key, "packs/") {
 			ts.Check(bucket.Client.RemoveObject(s.t.Context(), bucket.Name, bucket.Prefix+"/"+key, minio.RemoveObjectOptions{}))
 		}
 	}

@@ -51,6 +51,15 @@ func (s *Server) AddNode() *Server {
 	return node
 }
 
+// AwaitRecovery waits until a cluster has finished the work that a node left. One machine has done that by the time it is open.
+func (s *Server) AwaitRecovery() {
+	s.t.Helper()
+	finished := func() bool { return len(testenv.Must(s.Backends.Database.UnfinishedSources(s.t.Context()))(s.t)) == 0 }
+	if s.Cluster != nil && !testenv.Eventually(finished) {
+		s.t.Fatal("a purge, a removal or a new source is still unfinished")
+	}
+}
+
 // Holding names the server's files whose bytes have this text, in either case. On a cluster it names tables and objects too.
 func (s *Server) Holding(text string) (places []string) {
 	s.t.Helper()
