@@ -54,6 +54,12 @@ func administer[Req, Reply any](ctx context.Context, a *app, flag dataFlag, op w
 			return reply, openErr
 		}
 		defer func() { err = errors.Join(err, closeService()) }()
+		// A check or a backup of the wrong, empty database must not pass for one of the cluster.
+		if isNew, err := svc.IsNew(ctx); err != nil {
+			return reply, err
+		} else if isNew && where.cluster != nil {
+			return reply, model.NotFound.Errorf("the database holds no server's data").WithHint("name the cluster's own with --database URL")
+		}
 		dial = admin.InProcess(svc)
 	} else if !errors.Is(lockErr, datadir.ErrInUse) {
 		return reply, lockErr
