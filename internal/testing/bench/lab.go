@@ -19,6 +19,7 @@ import (
 
 	"mend/internal/content/disk"
 	"mend/internal/model"
+	"mend/internal/testing/clustertest"
 )
 
 // A lab is a scratch directory with its servers. Nothing in it sees the user's home or environment.
@@ -29,6 +30,9 @@ type lab struct {
 	sshdAddress, mendAddress, metricsAddress string
 	// route, if set, is the proxy through which Mend's commands connect.
 	route *proxy
+	// login, if set, is the variables that send Mend's commands to a node. nodes count as Mend's server while they are set.
+	login []string
+	nodes []*clustertest.Node
 
 	rounds int
 	// keep, if set, is where git's copies of the corpora stay between runs.
@@ -52,6 +56,7 @@ func (l *lab) command(words ...string) *exec.Cmd {
 		"PATH=" + os.Getenv("PATH"), "HOME=" + l.path("home"), "MEND_DATA=" + l.path("data"), "RSYNC_RSH=" + ssh, "GIT_SSH_COMMAND=" + ssh,
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + l.path("gitconfig"),
 	}
+	cmd.Env = append(cmd.Env, l.login...)
 	if l.route != nil {
 		cmd.Env = append(cmd.Env, "MEND_SERVER="+l.route.Addr().String())
 	}

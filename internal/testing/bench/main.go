@@ -1,5 +1,6 @@
 // Bench times Mend and its peers in turn over loopback SSH, and prints medians and ratios as Markdown.
-// docs/performance.md gives the method. It needs Linux, a quiet machine, git, rsync, ripgrep, OpenSSH and bubblewrap.
+// docs/performance.md gives the method. It needs Linux, a quiet machine, git, rsync, ripgrep, OpenSSH and bubblewrap,
+// and for the cluster PostgreSQL, MinIO and HAProxy.
 package main
 
 import (
@@ -44,6 +45,7 @@ func parts() []part {
 		{"small", section{"400 small files", peerColumns}, (*lab).smallFolder},
 		{"tenth", section{"From a tenth of the corpus to all of it", growthColumns}, onSource((*lab).growthFromTenth)},
 		{"tenfold", section{"From the corpus to ten times as much", growthColumns}, onSource((*lab).growthToTenfold)},
+		{"cluster", section{"A cluster", peerColumns}, onSource((*lab).cluster)},
 	}
 }
 
@@ -58,13 +60,9 @@ func main() {
 	keep := flag.String("keep", "", "a `directory` that keeps git's copy of each corpus, so that the next run starts sooner")
 	flag.Parse()
 	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case failure:
-			fmt.Fprintln(os.Stderr, "bench:", cause.error)
+		if err := failureIn(recover()); err != nil {
+			fmt.Fprintln(os.Stderr, "bench:", err)
 			os.Exit(1)
-		default:
-			panic(cause)
 		}
 	}()
 	wanted := strings.Split(*only, ",")
@@ -101,6 +99,18 @@ func main() {
 
 // A failure ends the run, through the deferred calls that stop its servers.
 type failure struct{ error }
+
+// failureIn returns the error of what recover returned, and panics again with anything that is not a failure.
+func failureIn(recovered any) error {
+	switch cause := recovered.(type) {
+	case nil:
+		return nil
+	case failure:
+		return cause.error
+	default:
+		panic(cause)
+	}
+}
 
 func check(err error) {
 	if err != nil {

@@ -61,13 +61,21 @@ func (l *lab) waitForIdleServer() {
 	}
 }
 
-// serverTime returns the CPU time of Mend's server, or 0 if none runs. /proc counts only in steps of 10 ms.
-func (l *lab) serverTime() time.Duration {
-	if l.mend == nil {
-		return 0
+// serverTime returns the CPU time of Mend's server, or 0 if none runs.
+func (l *lab) serverTime() (used time.Duration) {
+	if l.mend != nil {
+		used = processTime(l.mend.Process.Pid)
 	}
+	for _, node := range l.nodes {
+		used += processTime(node.PID())
+	}
+	return used
+}
+
+// processTime returns a process's CPU time. /proc counts only in steps of 10 ms.
+func processTime(pid int) time.Duration {
 	// This is the clock that clock_getcpuclockid(3) gives for a process on Linux.
-	clock := ^int32(l.mend.Process.Pid)<<3 | 2
+	clock := ^int32(pid)<<3 | 2
 	var used unix.Timespec
 	check(unix.ClockGettime(clock, &used))
 	return time.Duration(used.Nano())
