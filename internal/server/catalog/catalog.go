@@ -140,7 +140,7 @@ func (s *Catalog) retire(ctx context.Context, who access.Actor, src source.Sourc
 		return removed, err
 	}
 	defer s.Commits.UpdateLinks(ctx, who.OrgID, who.Org)
-	err = s.Gate.WriteAndRevoke(ctx, who, func(q *db.Queries) error {
+	err = s.Gate.WriteAndRevoke(ctx, who, access.LimitedHolders, func(q *db.Queries) error {
 		projects, err := q.SelectingProjects(ctx, src.ID)
 		if err != nil {
 			return err

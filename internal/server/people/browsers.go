@@ -34,7 +34,7 @@ func (s *Logins) ListBrowsers(ctx context.Context, who access.Actor, _ wire.None
 
 // SignOutOthers signs out all of the caller's browsers but the one that asks, and ends the caller's unused sign-in links.
 func (s *Logins) SignOutOthers(ctx context.Context, who access.Actor, _ wire.None) (wire.None, error) {
-	return wire.None{}, s.Gate.WriteAndRevoke(ctx, who, func(q *db.Queries) error {
+	return wire.None{}, s.Gate.WriteAndRevoke(ctx, who, who.Self(), func(q *db.Queries) error {
 		return errors.Join(q.DeleteOtherLogins(ctx, who.ID, askingBrowser(who)),
 			s.Gate.Audit(ctx, q, who, "account.sign-out-others", who.Name, "signed their other browsers out"))
 	})

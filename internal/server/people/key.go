@@ -142,7 +142,7 @@ func (s *Members) RemoveKey(ctx context.Context, who access.Actor, req wire.KeyR
 		case who.Credential == access.KeyCredential(found.ID):
 			return model.Key{}, model.Conflict.Errorf("you are signed in with that key").WithCode(model.CodeKeyInUse)
 		default:
-			return found, s.Gate.WriteAndRevoke(ctx, who, func(q *db.Queries) error {
+			return found, s.Gate.WriteAndRevoke(ctx, who, who.Self(), func(q *db.Queries) error {
 				if found.Limits() == "" {
 					if err := q.DeleteOtherLogins(ctx, who.ID, askingBrowser(who)); err != nil {
 						return err

@@ -40,7 +40,7 @@ func ignoreMissing(err error) error {
 
 // SetLapse sets how long a sign-in lasts. When it is turned on, everyone has that long from now.
 func (s *Logins) SetLapse(ctx context.Context, who access.Actor, req wire.LapseRule) (model.Lapse, error) {
-	err := s.Gate.WriteAndRevoke(ctx, who, func(q *db.Queries) error {
+	err := s.Gate.WriteAndRevoke(ctx, who, access.Everyone, func(q *db.Queries) error {
 		if req.After == 0 {
 			return errors.Join(q.DeleteLapseRule(ctx, who.OrgID), s.Gate.Audit(ctx, q, who, "sso.lapse", who.Org, "sign-ins never lapse"))
 		}

@@ -143,7 +143,7 @@ func (s *Members) RemoveMember(ctx context.Context, who access.Actor, req wire.M
 // the last operator of a server with several organizations.
 func (s *Members) changeMember(ctx context.Context, who access.Actor, name model.Name, change func(*db.Queries, *db.Account) error) (model.Account, error) {
 	var row db.Account
-	err := s.Gate.WriteAndRevoke(ctx, who, func(q *db.Queries) (err error) {
+	err := s.Gate.WriteAndRevoke(ctx, who, access.Person(who.OrgID, name), func(q *db.Queries) (err error) {
 		if row, err = findMember(ctx, q, who, name); err != nil {
 			return err
 		}

@@ -121,5 +121,5 @@ func (s *Logins) RedeemLoginLink(ctx context.Context, token string) (session Web
 
 // SignOut ends the browser session that made this request.
 func (s *Logins) SignOut(ctx context.Context, who access.Actor) error {
-	return s.Gate.WriteAndRevoke(ctx, who, func(q *db.Queries) error { return q.DeleteLogin(ctx, askingBrowser(who)) })
+	return s.Gate.WriteAndRevoke(ctx, who, who.Self(), func(q *db.Queries) error { return q.DeleteLogin(ctx, askingBrowser(who)) })
 }
