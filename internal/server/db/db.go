@@ -6,6 +6,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"hash/crc32"
 	"io/fs"
 
 	"github.com/pressly/goose/v3"
@@ -15,7 +16,11 @@ import (
 	"mend/internal/server/db/postgres"
 )
 
-const readConnections = 8
+const (
+	readConnections = 8
+	// ownConnections is how many calls of WriteOwn one node runs at once on PostgreSQL.
+	ownConnections = 4
+)
 
 // A DB is the metadata of a server, in SQLite or PostgreSQL. Its own queries can only read; changes go through Write.
 type DB struct {
@@ -24,7 +29,10 @@ type DB struct {
 	// writer has one connection, so that concurrent writes wait in Go's pool. They do not poll SQLite's lock, and a node
 	// that stops has only one place in the queue for PostgreSQL's.
 	writer *sql.DB
-	engine engine
+	// ownWriters are like writer, for WriteOwn. An account always uses the same one, so a node never queues twice for its lock.
+	// On SQLite there is only writer itself.
+	ownWriters []*sql.DB
+	engine     engine
 }
 
 // An engine does what SQLite and PostgreSQL have no common SQL for. The methods of DB that call it give the contracts.
@@ -57,12 +65,22 @@ func errNewerSchema(kind model.ErrorKind, have, known int64) error {
 }
 
 // Close closes the database.
-func (d *DB) Close() error { return errors.Join(d.readers.Close(), d.writer.Close()) }
+func (d *DB) Close() error {
+	err := errors.Join(d.readers.Close(), d.writer.Close())
+	for _, writer := range d.ownWriters {
+		err = errors.Join(err, writer.Close())
+	}
+	return err
+}
 
 // Write runs change in a transaction, and returns once the transaction is on the disk. Only one Write runs at a time,
 // on all nodes together. A statement that fails may end the transaction, so change must return its error.
 func (d *DB) Write(ctx context.Context, change func(*Queries) error) error {
-	tx, err := d.writer.BeginTx(ctx, nil)
+	return d.writeOn(ctx, d.writer, change)
+}
+
+func (d *DB) writeOn(ctx context.Context, writer *sql.DB, change func(*Queries) error) error {
+	tx, err := writer.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
@@ -73,11 +91,12 @@ func (d *DB) Write(ctx context.Context, change func(*Queries) error) error {
 	return tx.Commit()
 }
 
-// WriteOwn is Write for a change that may run while other nodes run WriteOwn for other accounts. It never runs beside a Write.
+// WriteOwn is Write for a change that may run beside WriteOwn for other accounts. It never runs beside a Write.
 // change may read anything that only Write changes. It may change only the account's own sessions and what belongs to them,
-// add to the audit log, and as its last step call AddUsage.
+// add to the audit log, add versions of files in sorted order, and as its last step call AddUsage.
 func (d *DB) WriteOwn(ctx context.Context, account model.AccountID, change func(*Queries) error) error {
-	return d.Write(postgres.ForPart(ctx, string(account)), change)
+	writer := d.ownWriters[crc32.ChecksumIEEE([]byte(account))%uint32(len(d.ownWriters))]
+	return d.writeOn(postgres.ForPart(ctx, string(account)), writer, change)
 }
 
 // WriteAndWipe is Write for a change that erases text. It then clears the earlier copies of the rows, as far as the database allows.

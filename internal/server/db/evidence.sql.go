@@ -225,7 +225,7 @@ func (q *Queries) FindFileVersion(ctx context.Context, sourceID model.SourceID, 
 }
 
 const insertFileVersion = `-- name: InsertFileVersion :one
-INSERT INTO file_versions (source_id, path, blob_id) VALUES (?, ?, ?) RETURNING id
+INSERT INTO file_versions (source_id, path, blob_id) VALUES (?, ?, ?) ON CONFLICT DO NOTHING RETURNING id
 `
 
 func (q *Queries) InsertFileVersion(ctx context.Context, sourceID model.SourceID, path model.Path, blobID string) (int64, error) {

@@ -60,7 +60,11 @@ func openPostgres(ctx context.Context, url string, files fs.FS) (*DB, error) {
 		return nil, server.ExplainToOperator(err)
 	}
 	readers := server.Readers(readConnections)
-	return &DB{Queries: New(readers), readers: readers, writer: server.Writer(), engine: postgresEngine{server, readers}}, nil
+	d := &DB{Queries: New(readers), readers: readers, writer: server.Writer(), engine: postgresEngine{server, readers}}
+	for range ownConnections {
+		d.ownWriters = append(d.ownWriters, server.Writer())
+	}
+	return d, nil
 }
 
 func latestVersion(files fs.FS) (int64, error) {

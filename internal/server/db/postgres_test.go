@@ -84,6 +84,7 @@ func TestOnlyDifferentPeoplesOwnWritesRunSideBySide(t *testing.T) {
 	}
 	finish := hold(t, "a", writeAs(one, "ann"))
 	Check(t, hold(t, "b", writeAs(two, "bob"))())
+	Check(t, hold(t, "e", writeAs(one, "bob"))()) // an account that has another of the node's connections
 	requireWaits(finish, writeAs(two, "ann"))
 	requireWaits(hold(t, "c", writeAs(one, "ann")), two.Write)
 	requireWaits(hold(t, "d", one.Write), writeAs(two, "bob"))

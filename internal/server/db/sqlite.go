@@ -39,7 +39,7 @@ func Open(ctx context.Context, path string) (*DB, error) {
 	}
 	readers.SetMaxOpenConns(readConnections)
 	readers.SetMaxIdleConns(readConnections)
-	return &DB{Queries: New(readers), readers: readers, writer: writer, engine: sqliteEngine{dsn: dsn, readers: readers, writer: writer}}, nil
+	return &DB{Queries: New(readers), readers: readers, writer: writer, ownWriters: []*sql.DB{writer}, engine: sqliteEngine{dsn: dsn, readers: readers, writer: writer}}, nil
 }
 
 func (e sqliteEngine) copyTo(ctx context.Context, path string) error {

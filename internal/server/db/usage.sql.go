@@ -41,29 +41,6 @@ func (q *Queries) AddFileUsage(ctx context.Context, arg AddFileUsageParams) erro
 	return err
 }
 
-const addHoldingObserved = `-- name: AddHoldingObserved :exec
-UPDATE usage_holdings SET observed = observed + ? WHERE source_id = ? AND project_id = ? AND day = ? AND holding = ?
-`
-
-type AddHoldingObservedParams struct {
-	Observed  int64
-	SourceID  model.SourceID
-	ProjectID model.ProjectID
-	Day       int64
-	Holding   string
-}
-
-func (q *Queries) AddHoldingObserved(ctx context.Context, arg AddHoldingObservedParams) error {
-	_, err := q.db.ExecContext(ctx, addHoldingObserved,
-		arg.Observed,
-		arg.SourceID,
-		arg.ProjectID,
-		arg.Day,
-		arg.Holding,
-	)
-	return err
-}
-
 const addHoldingUsage = `-- name: AddHoldingUsage :exec
 INSERT INTO usage_holdings (source_id, project_id, day, holding, given, observed) VALUES (?, ?, ?, ?, ?, ?)
 ON CONFLICT (source_id, project_id, day, holding) DO UPDATE
@@ -121,6 +98,29 @@ func (q *Queries) AddSourceUsage(ctx context.Context, arg AddSourceUsageParams) 
 		arg.LastRead,
 	)
 	return err
+}
+
+const countHoldingRows = `-- name: CountHoldingRows :one
+SELECT count(*) FROM usage_holdings WHERE source_id = ? AND project_id = ? AND day = ? AND holding = ?
+`
+
+type CountHoldingRowsParams struct {
+	SourceID  model.SourceID
+	ProjectID model.ProjectID
+	Day       int64
+	Holding   string
+}
+
+func (q *Queries) CountHoldingRows(ctx context.Context, arg CountHoldingRowsParams) (int64, error) {
+	row := q.db.QueryRowContext(ctx, countHoldingRows,
+		arg.SourceID,
+		arg.ProjectID,
+		arg.Day,
+		arg.Holding,
+	)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
 }
 
 const deleteFileUsage = `-- name: DeleteFileUsage :exec

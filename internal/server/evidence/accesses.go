@@ -1,7 +1,9 @@
 package evidence
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"mend/gitstore/object"
@@ -103,6 +105,7 @@ func (l *accessLog) merge(accesses []model.Access, resolve func(model.Path) ([]h
 			}
 		}
 	}
+	var changed []hit
 	for _, h := range hits {
 		before, known := stored[h.target()]
 		sum := sums[h.target()]
@@ -115,6 +118,13 @@ func (l *accessLog) merge(accesses []model.Access, resolve func(model.Path) ([]h
 		} else if !known {
 			l.room--
 		}
+		changed = append(changed, h)
+	}
+	// Reports that add the same versions of files side by side do so in one order, and so never wait for each other in a circle.
+	slices.SortFunc(changed, func(a, b hit) int {
+		return cmp.Or(cmp.Compare(a.holder.ID, b.holder.ID), cmp.Compare(a.path, b.path), cmp.Compare(a.id.String(), b.id.String()))
+	})
+	for _, h := range changed {
 		if err := put(h); err != nil {
 			return err
 		}
@@ -161,6 +171,10 @@ func (l *accessLog) putRead(ctx context.Context, h hit) error {
 	version, err := l.q.FindFileVersion(ctx, h.holder.ID, h.path, h.id.String())
 	if db.IsMissing(err) {
 		version, err = l.q.InsertFileVersion(ctx, h.holder.ID, h.path, h.id.String())
+	}
+	if db.IsMissing(err) {
+		// Another person's report has just added it.
+		version, err = l.q.FindFileVersion(ctx, h.holder.ID, h.path, h.id.String())
 	}
 	if err != nil {
 		return err

@@ -20,13 +20,13 @@ func (s *Records) Record(ctx context.Context, who access.Actor, req wire.Evidenc
 		return wire.None{}, err
 	}
 	// Paths are resolved inside the transaction. A purge then either comes first and is seen, or comes after and erases them.
-	return wire.None{}, s.Gate.Write(ctx, who, func(q *db.Queries) error {
+	return wire.None{}, s.Gate.WriteOwn(ctx, who, func(q *db.Queries) error {
 		launch, err := access.FindOwnLaunch(ctx, q, who, req.Snapshot)
-		if err == nil && (req.Coverage != "" || len(req.Reads)+len(req.Searches) > 0) {
-			err = usage.Recount(ctx, q, launch.Launch.ID, func() error { return s.recordAccesses(ctx, q, who, launch, req) })
-		}
 		if err == nil && len(req.Commits)+len(req.Squashes) > 0 {
 			err = s.recordCommits(ctx, q, launch, req)
+		}
+		if err == nil && (req.Coverage != "" || len(req.Reads)+len(req.Searches) > 0) {
+			err = usage.Recount(ctx, q, launch.Launch.ID, func() error { return s.recordAccesses(ctx, q, who, launch, req) })
 		}
 		return err
 	})

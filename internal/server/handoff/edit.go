@@ -61,7 +61,7 @@ func (s *Handoffs) DraftHandoff(ctx context.Context, who access.Actor, req wire.
 	if err != nil {
 		return wire.None{}, err
 	}
-	return wire.None{}, s.Gate.Write(ctx, who, func(q *db.Queries) error {
+	return wire.None{}, s.Gate.WriteOwn(ctx, who, func(q *db.Queries) error {
 		// The session may have been removed meanwhile.
 		if _, err := access.FindOwnLaunch(ctx, q, who, req.Snapshot); err != nil {
 			return err

@@ -27,7 +27,7 @@ func (s *Sessions) SaveState(ctx context.Context, who access.Actor, req wire.Sta
 		SessionID: row.Session.ID, LaunchID: row.Launch.ID, Files: int64(req.Files), UnpackedBytes: int64(req.UnpackedBytes),
 		Sealed: s.Cipher.Encrypt(StateRow(row.Session.ID), req.Content),
 	}
-	return wire.None{}, s.Gate.Write(ctx, who, func(q *db.Queries) error {
+	return wire.None{}, s.Gate.WriteOwn(ctx, who, func(q *db.Queries) error {
 		if current, err := access.FindLaunch(ctx, q, who.OrgID, row.Launch.ID); err != nil || current.Session.Removed {
 			return err
 		}

@@ -153,7 +153,7 @@ func inOrder(table map[cell]counts) iter.Seq2[cell, counts] {
 	}
 }
 
-// save writes rows in one order, so that launches which are sealed side by side never wait for each other in a circle.
+// save writes rows in one order, so that launches which are counted side by side never wait for each other in a circle.
 func (t tally) save(ctx context.Context, q *db.Queries) error {
 	var add db.UsageAdditions
 	for at, c := range inOrder(t.sources) {
@@ -162,14 +162,17 @@ func (t tally) save(ctx context.Context, q *db.Queries) error {
 		})
 	}
 	for at, c := range inOrder(t.holdings) {
-		if c.given != 0 {
-			add.Holdings = append(add.Holdings, db.AddHoldingUsageParams{SourceID: at.source, ProjectID: at.project, Day: at.day, Holding: at.what, Given: c.given, Observed: c.observed})
-		} else if c.observed != 0 {
-			// This makes no row, so a late report does not bring back one that a purge erased.
-			err := q.AddHoldingObserved(ctx, db.AddHoldingObservedParams{SourceID: at.source, ProjectID: at.project, Day: at.day, Holding: at.what, Observed: c.observed})
+		wanted := c.given != 0
+		if !wanted && c.observed != 0 {
+			// A late report must not bring back a row that a purge erased.
+			rows, err := q.CountHoldingRows(ctx, db.CountHoldingRowsParams{SourceID: at.source, ProjectID: at.project, Day: at.day, Holding: at.what})
 			if err != nil {
 				return err
 			}
+			wanted = rows > 0
+		}
+		if wanted {
+			add.Holdings = append(add.Holdings, db.AddHoldingUsageParams{SourceID: at.source, ProjectID: at.project, Day: at.day, Holding: at.what, Given: c.given, Observed: c.observed})
 		}
 	}
 	for at, c := range inOrder(t.files) {

@@ -15,7 +15,7 @@ ON CONFLICT (launch_id) DO UPDATE SET coverage = excluded.coverage, has_gaps = e
 SELECT id FROM file_versions WHERE source_id = ? AND path = ? AND blob_id = ?;
 
 -- name: InsertFileVersion :one
-INSERT INTO file_versions (source_id, path, blob_id) VALUES (?, ?, ?) RETURNING id;
+INSERT INTO file_versions (source_id, path, blob_id) VALUES (?, ?, ?) ON CONFLICT DO NOTHING RETURNING id;
 
 -- name: PutFileRead :exec
 INSERT INTO file_reads (seq, position, version_id, launched_at, via, calls, first_at) VALUES (?, ?, ?, ?, ?, ?, ?)

@@ -19,8 +19,8 @@ INSERT INTO usage_holdings (source_id, project_id, day, holding, given, observed
 ON CONFLICT (source_id, project_id, day, holding) DO UPDATE
 SET given = usage_holdings.given + excluded.given, observed = usage_holdings.observed + excluded.observed;
 
--- name: AddHoldingObserved :exec
-UPDATE usage_holdings SET observed = observed + ? WHERE source_id = ? AND project_id = ? AND day = ? AND holding = ?;
+-- name: CountHoldingRows :one
+SELECT count(*) FROM usage_holdings WHERE source_id = ? AND project_id = ? AND day = ? AND holding = ?;
 
 -- name: AddFileUsage :exec
 INSERT INTO usage_files (source_id, project_id, day, path, observed, opened, last_read) VALUES (?, ?, ?, ?, ?, ?, ?)
