@@ -15,6 +15,7 @@ import (
 	"github.com/gliderlabs/ssh"
 	gossh "golang.org/x/crypto/ssh"
 
+	"mend/internal/model"
 	"mend/internal/service"
 	"mend/internal/wire"
 )
@@ -58,7 +59,7 @@ func New(svc *service.Service, hostKey gossh.Signer, log *slog.Logger) *Server {
 		// Without this handler, gliderlabs/ssh lets everyone in. It runs before the client has proved that it holds the key, so
 		// it only says whether the key is known. VerifiedPublicKeyCallback, in config, does the signing in.
 		PublicKeyHandler: func(ctx ssh.Context, key ssh.PublicKey) bool {
-			_, err := svc.FindKey(ctx, ctx.User(), key)
+			_, err := s.findKey(ctx, ctx.User(), key)
 			return err == nil || s.farewell(ctx, ctx.User(), key) != ""
 		},
 		PtyCallback:       func(ssh.Context, ssh.Pty) bool { return false },
@@ -92,20 +93,24 @@ func (s *Server) Shutdown(ctx context.Context) {
 type (
 	credentialKey struct{}
 	channelsKey   struct{}
+	socketKey     struct{}
+	bannersKey    struct{}
 )
 
 func (s *Server) admit(ctx ssh.Context, conn net.Conn) net.Conn {
 	s.lobby.enter(ctx, conn)
+	ctx.SetValue(socketKey{}, conn)
 	ctx.SetValue(channelsKey{}, make(chan struct{}, maxChannels))
 	return conn
 }
 
 func (s *Server) config(ctx ssh.Context) *gossh.ServerConfig {
 	return &gossh.ServerConfig{
-		MaxAuthTries: maxAuthTries,
+		MaxAuthTries:        maxAuthTries,
+		PreAuthConnCallback: func(conn gossh.ServerPreAuthConn) { ctx.SetValue(bannersKey{}, conn) },
 		// This runs only after the client has proved that it holds the private key.
 		VerifiedPublicKeyCallback: func(conn gossh.ConnMetadata, key gossh.PublicKey, _ *gossh.Permissions, _ string) (*gossh.Permissions, error) {
-			credential, err := s.service.FindKey(ctx, conn.User(), key)
+			credential, err := s.findKey(ctx, conn.User(), key)
 			if err != nil {
 				// The key is still refused, so a client that has another goes on to try it.
 				return nil, &gossh.BannerError{Err: err, Message: s.farewell(ctx, conn.User(), key)}
@@ -115,6 +120,23 @@ func (s *Server) config(ctx ssh.Context) *gossh.ServerConfig {
 			return &gossh.Permissions{}, nil
 		},
 	}
+}
+
+// findKey looks a key up. If the server cannot tell whether it knows the key, it says why and hangs up. Refusing the key would
+// make the client report that it has lost its access, or go on to a key of another account.
+func (s *Server) findKey(ctx ssh.Context, user string, key gossh.PublicKey) (service.KeyCredential, error) {
+	credential, err := s.service.FindKey(ctx, user, key)
+	if kind := model.KindOf(err); err == nil || kind == model.Forbidden || kind == model.NotFound {
+		return credential, err
+	}
+	// The client may be gone.
+	if conn, ok := ctx.Value(bannersKey{}).(gossh.ServerPreAuthConn); ok {
+		_ = conn.SendAuthBanner(wire.OutagePrefix + s.service.Explain(ctx, "sign-in", err).Message + "\n")
+	}
+	if socket, ok := ctx.Value(socketKey{}).(net.Conn); ok {
+		_ = socket.Close()
+	}
+	return credential, err
 }
 
 // farewell returns the banner for a removed person's key, or "" for any other.

@@ -74,6 +74,9 @@ type InviteRef struct {
 // FarewellPrefix starts the SSH banner that tells a removed person's key why it is refused.
 const FarewellPrefix = "mend: "
 
+// OutagePrefix starts the SSH banner that says why the server cannot look a key up. The server then hangs up.
+const OutagePrefix = "mend cannot check your key: "
+
 // JoinPath follows an invite's link in the URL to which a client posts a Join, and which answers with Joined.
 const JoinPath = "/join"
 

@@ -171,7 +171,7 @@ func (d *Dialer) handshake(conn *connwatch.Conn, t target, hosts []hostsFile, ri
 	config := &ssh.ClientConfig{
 		User:              t.user,
 		AuthCallback:      ring.next,
-		BannerCallback:    ring.noteFarewell,
+		BannerCallback:    ring.noteBanner,
 		HostKeyAlgorithms: hostKeyAlgorithms(hosts, t),
 		HostKeyCallback: func(_ string, remote net.Addr, key ssh.PublicKey) error {
 			if hostKey == nil {
@@ -188,7 +188,9 @@ func (d *Dialer) handshake(conn *connwatch.Conn, t target, hosts []hostsFile, ri
 		Config: ssh.Config{Ciphers: []string{ssh.CipherAES128GCM, ssh.CipherAES256GCM, ssh.CipherChaCha20Poly1305, ssh.CipherAES128CTR, ssh.CipherAES256CTR}},
 	}
 	secured, channels, requests, err := ssh.NewClientConn(conn, t.addr, config)
-	if err != nil {
+	if err != nil && ring.outage != "" {
+		return nil, model.Unavailable.Errorf("%s cannot check your key: %s", t.addr, ring.outage).WithHint("try again in a moment")
+	} else if err != nil {
 		return nil, explainHandshake(conn, t.addr, err)
 	}
 	d.lastSeen = func() error { return remember(d.KnownHosts, t, plainKey(hostKey)) }
@@ -210,7 +212,7 @@ func explainHandshake(conn *connwatch.Conn, addr string, err error) error {
 	case cut && conn.Speaks() == model.SSH:
 		return errLost(addr)
 	case cut && conn.Silent():
-		return errLost(addr).WithHint("try again; if it goes on, " + checkPort)
+		return errLost(addr).WithHint("try again; if it goes on, " + checkPort + ". A balancer also hangs up while none of its nodes is ready")
 	case errors.Is(err, errNoMoreKeys):
 		return err
 	case conn.Speaks() == model.SSH:

@@ -43,7 +43,9 @@ type key struct {
 type keyring struct {
 	// farewell is the server's reason for refusing a key that it once accepted.
 	farewell string
-	keys     []key
+	// outage is the server's reason for hanging up without looking at a key.
+	outage string
+	keys   []key
 	// problems say why some key could not be used.
 	problems []string
 	offered  int
@@ -267,9 +269,12 @@ func (r *keyring) refusal(server Address) error {
 		WithHint("send %s to an owner, who runs: mend member add NAME --key FILE.pub; or, with single sign-on, run: mend login https://HOST", public)
 }
 
-func (r *keyring) noteFarewell(banner string) error {
+func (r *keyring) noteBanner(banner string) error {
+	banner = model.Shorten(model.Escape(strings.TrimSpace(banner)), model.MaxMessageSize)
 	if reason, ok := strings.CutPrefix(banner, wire.FarewellPrefix); ok {
-		r.farewell = model.Shorten(model.Escape(strings.TrimSpace(reason)), model.MaxMessageSize)
+		r.farewell = reason
+	} else if reason, ok := strings.CutPrefix(banner, wire.OutagePrefix); ok {
+		r.outage = reason
 	}
 	return nil
 }
