@@ -32,6 +32,9 @@ func GitRequest(head object.ID, commits ...Files) (request []byte, tip object.ID
 	return slices.Concat(fmt.Appendf(nil, "%04x%s0000", 4+len(line), line), body, sum[:]), tip
 }
 
+// TreeID returns the id of the tree that holds exactly these files.
+func TreeID(files Files) object.ID { return new(gitPack).tree(files) }
+
 type gitPack struct {
 	count   uint32
 	entries []byte

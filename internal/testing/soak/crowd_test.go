@@ -2,7 +2,6 @@ package soak
 
 import (
 	"archive/tar"
-	"bytes"
 	"compress/gzip"
 	"crypto/sha256"
 	"encoding/hex"
@@ -104,11 +103,7 @@ func TestCrowdOfPushersLosesNoUpdateAndTearsNoPlan(t *testing.T) {
 		})
 	}
 	meanwhile(func() error {
-		var archive bytes.Buffer
-		if _, err := u.launch("docs", &archive); err != nil {
-			return err
-		}
-		files, err := untar(&archive)
+		files, err := u.launchFiles("docs")
 		return errors.Join(err, whole(files))
 	})
 	meanwhile(func() error {

@@ -24,7 +24,7 @@ import (
 var (
 	long   = flag.Bool("soak", false, "run the long version of each test")
 	seed   = flag.Uint64("seed", 1, "seed of the tests' random choices")
-	kills  = flag.Int("kills", 0, "how often to kill the server, instead of 6 times, or 200 with -soak")
+	kills  = flag.Int("kills", 0, "how often to kill the server and the nodes, instead of a few times, or 200 with -soak")
 	binary = flag.String("mend", "", "the mend to test, instead of one built from this tree")
 )
 

@@ -155,6 +155,15 @@ func (u user) launch(project model.Name, w io.Writer) (source model.PlanSource, 
 	return source, Err(call(u, wire.EndLaunch, wire.End{Snapshot: plan.Snapshot, At: time.Now()}))
 }
 
+// launchFiles is launch that returns the files of the archive.
+func (u user) launchFiles(project model.Name) (Files, error) {
+	var archive bytes.Buffer
+	if _, err := u.launch(project, &archive); err != nil {
+		return nil, err
+	}
+	return untar(&archive)
+}
+
 // A listing maps paths to ids. It is nil for a source that does not exist.
 type listing map[model.Path]object.ID
 
