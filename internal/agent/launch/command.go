@@ -51,6 +51,9 @@ func (l *launch) command() (command supervisor.Command, err error) {
 	return command, err
 }
 
+// clusterVariables lead mend admin to a cluster's storage, and may hold the password of its database.
+var clusterVariables = []string{"MEND_DATABASE_URL", "MEND_BUCKET_URL", "MEND_KEYS"}
+
 // environment is the user's own, without what would lead to the server or away from the workspace.
 func (l *launch) environment() []string {
 	harnessHome := l.place().Seen(workspace.HarnessDir)
@@ -58,7 +61,7 @@ func (l *launch) environment() []string {
 		"MEND_WORKSPACE="+l.place().Seen(""), "MEND_SESSION="+string(l.Plan.Session), "MEND_SNAPSHOT="+string(cmp.Or(l.resumes, l.Plan.Snapshot)),
 		settings.SupervisorEnv+"="+l.socket.Path, "PWD="+l.space.Worktree)
 	dropped := append([]string{settings.ServerEnv, settings.IdentityEnv, settings.HostKeyEnv, settings.SSHCommandEnv, settings.DataEnv},
-		worktree.RepositoryVariables...)
+		slices.Concat(clusterVariables, worktree.RepositoryVariables)...)
 	if l.Home == model.HomePrivate {
 		set = append(set, "HOME="+harnessHome)
 		dropped = append(dropped, homeOverrides...)
