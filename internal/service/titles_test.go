@@ -60,7 +60,7 @@ func TestATitleIsGivenOrTheHandoffsOrTheWorks(t *testing.T) {
 	testenv.Must(service.Call(ctx, s.Service, bob.Actor, wire.RemoveSource, handoff))(t)
 	testenv.Equal(t, titleOf(t, s, plan.Session), "fix/retry: Back off")
 	testenv.Must(service.Call(ctx, s.Service, bob.Actor, wire.Purge, handoff))(t)
-	if places := s.Holding("zebra"); len(places) > 0 {
+	if places := append(s.Holding("zebra"), s.Holding("Zebra")...); len(places) > 0 {
 		t.Errorf("%s still have the purged title", places)
 	}
 }

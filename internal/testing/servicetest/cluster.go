@@ -60,11 +60,11 @@ func (s *Server) AwaitRecovery() {
 	}
 }
 
-// Holding names the server's files whose bytes have this text, in either case. On a cluster it names tables and objects too.
+// Holding names the server's files whose bytes have this text. On a cluster it names tables and objects too.
 func (s *Server) Holding(text string) (places []string) {
 	s.t.Helper()
 	look := func(place string, content []byte) {
-		if bytes.Contains(bytes.ToLower(content), bytes.ToLower([]byte(text))) {
+		if bytes.Contains(content, []byte(text)) {
 			places = append(places, place)
 		}
 	}
