@@ -85,7 +85,17 @@ func (n *Node) Kill() error {
 }
 
 // Pause freezes the node with its connections open, as a suspended virtual machine is.
-func (n *Node) Pause() error { return n.signal(syscall.SIGSTOP) }
+// It returns once every thread has stopped, which on a busy machine is well after the signal.
+func (n *Node) Pause() error {
+	if err := n.signal(syscall.SIGSTOP); err != nil {
+		return err
+	}
+	for {
+		if _, err := syscall.Wait4(n.PID(), nil, syscall.WUNTRACED, nil); !errors.Is(err, syscall.EINTR) {
+			return err
+		}
+	}
+}
 
 // Resume lets a paused node go on.
 func (n *Node) Resume() error { return n.signal(syscall.SIGCONT) }
