@@ -3,6 +3,7 @@ package webui
 import (
 	"encoding/json"
 	"net/http"
+	"time"
 
 	"mend/internal/model"
 	"mend/internal/wire"
@@ -18,7 +19,7 @@ const (
 func deviceRoutes() []route {
 	return []route{
 		{"POST " + wire.DeviceSitePath, public, serveJSON(tellSite), 0},
-		{"POST " + wire.DeviceStartPath, byToken, serveJSON(takeKeyOffer), 0},
+		{"POST " + wire.DeviceStartPath, public, limitStarts(serveJSON(takeKeyOffer)), 0},
 		{"POST " + wire.DevicePollPath, public, serveJSON(answerKeyPoll), 0},
 
 		{"GET " + wire.DevicePath, signedIn, showDevice, 0},
@@ -70,10 +71,10 @@ func showDevice(v *visit) error {
 
 func askForCode(v *visit) error { return v.render(deviceCodePage(v)) }
 
-// withLoginCode counts each posted code as an attempt to sign in, so that codes cannot be guessed.
+// withLoginCode counts each posted code against the account, so that codes cannot be guessed.
 func withLoginCode(serve func(*visit, model.LoginCode) error) handler {
 	return func(v *visit) error {
-		if !v.door.attempts.allow(v.r) {
+		if !v.door.limits.codes.allow(v.who.ID, time.Now()) {
 			return errTooManyAttempts
 		}
 		code, err := model.ParseLoginCode(v.form("code"))

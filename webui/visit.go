@@ -22,7 +22,7 @@ import (
 
 var (
 	errSignedOut       = model.Forbidden.Errorf("you are not signed in").WithCode(model.CodeSignedOut)
-	errTooManyAttempts = model.Unavailable.Errorf("too many sign-in attempts from your address").WithHint("wait a minute, and try again")
+	errTooManyAttempts = model.Unavailable.Errorf("too many sign-in attempts").WithHint("wait a minute, and try again")
 )
 
 // A visit is one request, and the page that answers it.

@@ -24,13 +24,14 @@ type door struct {
 	origins  *http.CrossOriginProtection
 	notes    service.DoorNotes
 	attempts attempts
+	limits   signInLimits
 	// secure is set if people reach the site over TLS, through a proxy.
 	secure bool
 }
 
 // New returns the handler of every route.
 func New(svc *service.Service, log *slog.Logger) http.Handler {
-	d := &door{service: svc, log: log, origins: http.NewCrossOriginProtection(), notes: svc.DoorNotes(), attempts: attempts{svc.DoorNotes()}}
+	d := &door{service: svc, log: log, origins: http.NewCrossOriginProtection(), notes: svc.DoorNotes(), attempts: attempts{svc.DoorNotes()}, limits: newSignInLimits()}
 	if public, err := url.Parse(svc.Site().URL); err == nil {
 		d.secure = public.Scheme == "https"
 		// Trust the public origin by name. By default Origin is compared with the Host header, which a proxy may rewrite.
