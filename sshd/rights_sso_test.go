@@ -1,6 +1,23 @@
 package sshd
 
-import "mend/internal/testing/ssotest"
+import (
+	"mend/internal/model"
+	"mend/internal/server/db"
+	"mend/internal/service"
+	"mend/internal/testing/ssotest"
+	. "mend/internal/testing/testenv"
+	"mend/internal/wire"
+)
+
+// makeFormerMember returns the name of a linked member who has been removed.
+func (w *world) makeFormerMember() string {
+	ctx, former := w.t.Context(), w.Join(model.NameFrom(w.make("NAME")), model.Member)
+	Check(w.t, w.Backends.Database.Write(ctx, func(q *db.Queries) error {
+		return q.PutIdentity(ctx, db.PutIdentityParams{OrgID: former.OrgID, Subject: string(former.ID), AccountID: former.ID, SignedInAt: former.CreatedAt})
+	}))
+	Must(service.Call(ctx, w.Service, w.Owner.Actor, wire.RemoveMember, wire.MemberRef{Name: former.Name}))(w.t)
+	return string(former.Name)
+}
 
 // The rows that set a provider come first, because those after them need one.
 var ssoArea = area{
@@ -17,10 +34,16 @@ var ssoArea = area{
 		{"GET /sso/{name}/callback", nil, notFound, "/sso/acme/callback?state=x&code=x"},
 		{"GET /sso/{name}/join", nil, notFound, "/sso/acme/join?state=x"},
 		{"POST /sso/{name}/join", nil, notFound, "/sso/acme/join state=x&name=$NAME"},
+		{"sso.extend", asDeclared, notFound, `{"name":"$MEMBER"}`},
+		{"sso.bot", asDeclared, notFound, `{"name":"$MEMBER"}`},
+		{"sso.readmit", asDeclared, notFound, `{"person":"$FORMER_MEMBER"}`},
+		{"POST /settings/sso/extend", owners, notFound, "/settings/sso/extend name=$MEMBER"},
+		{"POST /settings/sso/readmit", owners, notFound, "/settings/sso/readmit person=$FORMER_MEMBER"},
 		{"POST /settings/sso/off", owners, theirOwn, "/settings/sso/off"},
 		{"sso.remove", asDeclared, theirOwn, `{}`},
 	},
 	variables: map[string]func(*world) string{
-		"ISSUER": func(w *world) string { return ssotest.Start(w.t).Issuer() },
+		"FORMER_MEMBER": (*world).makeFormerMember,
+		"ISSUER":        func(w *world) string { return ssotest.Start(w.t).Issuer() },
 	},
 }

@@ -38,7 +38,7 @@ func lapseSection(v *visit, lapse model.Lapse) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "</h2><p class=\"lead\">A person's keys and browsers can lapse when they have not signed in at the provider for a time, so that someone who has left loses access. CI keys and schedules go on working.</p><form class=\"card padded fields\" method=\"post\" action=\"")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "</h2><p class=\"lead\">A person's keys and browsers can lapse when they have not signed in at the provider for a time, so that someone who has left loses access. CI keys, bots and schedules go on working.</p><form class=\"card padded fields\" method=\"post\" action=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

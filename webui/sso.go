@@ -20,7 +20,7 @@ const (
 func ssoRoutes() []route {
 	return []route{
 		{"GET " + chooseOrgPath, public, chooseOrg, 0},
-		{"GET /sso/{name}", byToken, beginSignOn, 0},
+		{"GET /sso/{name}", inSignOn, limitStarts(beginSignOn), 0},
 		{"GET /sso/{name}/callback", inSignOn, finishSignOn, 0},
 		{"GET /sso/{name}/join", inSignOn, showNewcomer, 0},
 		{"POST /sso/{name}/join", inSignOn, submit(joinBySignOn, showNewcomer), 0},
@@ -29,6 +29,8 @@ func ssoRoutes() []route {
 		{"GET " + ssoPath, signedIn, showSSO, 0},
 		{"POST " + ssoPath, signedIn, submit(setSSO, showSSO), 0},
 		{"POST " + ssoOffPath, signedIn, submit(removeSSO, showSSO), 0},
+		{"POST " + extendPath, signedIn, submit(extendSignIn, showSSO), 0},
+		{"POST " + readmitPath, signedIn, submit(readmit, showSSO), 0},
 	}
 }
 

@@ -11,8 +11,10 @@ import (
 )
 
 const (
-	ssoPath    = "/settings/sso"
-	ssoOffPath = ssoPath + "/off"
+	ssoPath     = "/settings/sso"
+	ssoOffPath  = ssoPath + "/off"
+	extendPath  = ssoPath + "/extend"
+	readmitPath = ssoPath + "/readmit"
 )
 
 func showSSO(v *visit) error {
@@ -77,4 +79,23 @@ func removeSSO(v *visit) error {
 		return err
 	}
 	return v.done(ssoPath, "Single sign-on is off.")
+}
+
+func extendSignIn(v *visit) error {
+	name, err := model.ParseName(v.form("name"))
+	if err == nil {
+		_, err = call(v, wire.ExtendSignIn, wire.MemberRef{Name: name})
+	}
+	if err != nil {
+		return err
+	}
+	return v.done(ssoPath, "%s has a day to link their account.", name)
+}
+
+func readmit(v *visit) error {
+	former, err := call(v, wire.Readmit, wire.FormerRef{Person: v.form("person")})
+	if err != nil {
+		return err
+	}
+	return v.done(ssoPath, "%s can join again, with a new account.", former)
 }

@@ -11,10 +11,13 @@ import (
 )
 
 type ssoCmd struct {
-	Show  ssoShowCmd  `cmd:"" default:"1" help:"Show the settings, and the redirect URL to give the provider. For owners."`
-	Set   ssoSetCmd   `cmd:"" help:"Set up single sign-on, or change the settings that you name. For owners."`
-	Lapse ssoLapseCmd `cmd:"" help:"Show how long keys and browsers work without a fresh sign-in. Owners can set it."`
-	Off   ssoOffCmd   `cmd:"" help:"Turn single sign-on off. Keys and signed-in browsers go on working. For owners."`
+	Show    ssoShowCmd    `cmd:"" default:"1" help:"Show the settings, and the redirect URL to give the provider. For owners."`
+	Set     ssoSetCmd     `cmd:"" help:"Set up single sign-on, or change the settings that you name. For owners."`
+	Lapse   ssoLapseCmd   `cmd:"" help:"Show how long keys and browsers work without a fresh sign-in. Owners can set it."`
+	Extend  ssoExtendCmd  `cmd:"" help:"Give a member who has lapsed a day to link their account. For owners."`
+	Readmit ssoReadmitCmd `cmd:"" help:"Let a removed person join again. For owners."`
+	Bot     ssoBotCmd     `cmd:"" help:"Keep the account of a bot, such as the Slack bridge, from lapsing. For owners."`
+	Off     ssoOffCmd     `cmd:"" help:"Turn single sign-on off. Keys and signed-in browsers go on working. For owners."`
 }
 
 type ssoShowCmd struct{}
@@ -98,6 +101,12 @@ func reportSSO[Req any](ctx context.Context, a *App, op wire.Op[Req, model.SSO],
 			if fact[1] != "" {
 				a.Printf("  %-16s%s", fact[0], fact[1])
 			}
+		}
+		for _, bot := range sso.Bots {
+			a.Printf("  %-16s%s", "Bot", bot)
+		}
+		if len(sso.Removed) > 0 {
+			a.Printf("  %-16s%s", "May not rejoin", model.Count(len(sso.Removed), "removed member"))
 		}
 		if len(sso.Unlinked) > 0 {
 			a.Hintf("each member links their own account: mend web, then Settings → Your account")

@@ -28,9 +28,12 @@ func (c ssoLapseCmd) Run(ctx context.Context, a *App) error {
 
 // tellOwnLapse says when the person must sign in again, if ever.
 func tellOwnLapse(a *App, lapse model.Lapse) {
+	if lapse.At.IsZero() {
+		return
+	}
 	if lapse.Unlinked {
 		a.Warnf("link your account to single sign-on before %s, or your keys stop working: run mend web, and open Settings → Your account", when(lapse.At))
-	} else if !lapse.At.IsZero() {
+	} else {
 		a.Infof("your sign-in lasts until %s", when(lapse.At))
 	}
 }

@@ -36,8 +36,45 @@ type SSO struct {
 	// RedirectURL is what the provider must be told, and SignInURL is where people start.
 	RedirectURL string `json:"redirect_url"`
 	SignInURL   string `json:"sign_in_url"`
-	// Unlinked are the members who cannot sign in through the provider yet.
+	SSOExceptions
+}
+
+// SSOExceptions are those who do not sign in through the provider.
+type SSOExceptions struct {
+	// Unlinked are the members who cannot yet.
 	Unlinked []Name `json:"unlinked"`
+	Bots     []Bot  `json:"bots"`
+	// Removed may not join again until an owner readmits them.
+	Removed []FormerMember `json:"removed"`
+}
+
+// A Bot is an account that no person signs in to. It does not lapse for as long as Sponsor is an owner.
+type Bot struct {
+	Name    Name `json:"name"`
+	Sponsor Name `json:"sponsor"`
+}
+
+func (b Bot) String() string {
+	return string(b.Name) + " (while " + string(b.Sponsor) + " is an owner)"
+}
+
+// A FormerMember is someone whose linked account was removed.
+type FormerMember struct {
+	Name  Name   `json:"name"`
+	Email string `json:"email"`
+}
+
+func (m FormerMember) String() string {
+	if m.Email == "" {
+		return string(m.Name)
+	}
+	return string(m.Name) + " (" + m.Email + ")"
+}
+
+// An Extension is the time that an owner gave a member to link their account.
+type Extension struct {
+	Name  Name      `json:"name"`
+	Until time.Time `json:"until"`
 }
 
 // An Identity says how an account is linked to its organization's provider.

@@ -135,7 +135,19 @@ func TestATerminalSignsInLapsesAndIsRenewedInChromium(t *testing.T) {
 	l.says("git init -q repo && git -C repo -c user.name=g -c user.email=g@example.com commit -q --allow-empty -m first && "+
 		"mend project create api && mend project select api --folder docs && cd repo && mend attach api --for claude", "status 0")
 
+	// This session is running when the sign-in lapses, and ends before the next one.
+	running := l.command(l.program, "session", "run", "api", "--", "sh", "-c", `echo started; read -r _; echo finished`)
+	var complaints strings.Builder
+	input, output := testenv.Must(running.StdinPipe())(t), bufio.NewReader(testenv.Must(running.StdoutPipe())(t))
+	running.Stderr = &complaints
+	testenv.Check(t, running.Start())
+	testenv.Equal(t, testenv.Must(output.ReadString('\n'))(t), "started\n")
+
 	c.Advance(13 * time.Hour)
+	testenv.Check(t, input.Close())
+	rest := testenv.Must(io.ReadAll(output))(t)
+	testenv.Check(t, running.Wait())
+	l.printed("a session through a lapse", string(rest)+complaints.String(), []string{"finished", "your sign-in has lapsed"})
 	clone := "git -c core.sshCommand='ssh -F none -o IdentitiesOnly=yes -i " + l.home + "/.config/mend/id_ed25519 -o UserKnownHostsFile=" + l.home +
 		"/.config/mend/known_hosts' clone ssh://acme@127.0.0.1:" + port + "/folders/docs.git"
 	hook := `cd repo && echo '{"session_id":"1","hook_event_name":"SessionStart","source":"startup","cwd":"` + l.home + `/repo"}' | mend hook claude`
@@ -153,6 +165,7 @@ func TestATerminalSignsInLapsesAndIsRenewedInChromium(t *testing.T) {
 	b.load(press("Sign it in"))
 	finish("your sign-in lasts until", "exit status 0")
 	l.says(clone, "status 0")
+	l.says("mend session list", "ended (exit 0)")
 
 	// A browser that is still signed in goes by the provider too, so signing in early starts a full term.
 	c.Advance(11 * time.Hour)

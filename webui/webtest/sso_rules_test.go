@@ -1,6 +1,8 @@
 package webtest_test
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"html"
 	"net/http"
@@ -70,8 +72,12 @@ func (c company) signIn(person ssotest.Person) webtest.Page {
 
 func (c company) join(person ssotest.Person, name string) webtest.Page {
 	c.t.Helper()
+	return c.joinIn(c.Stranger(), person, name)
+}
+
+func (c company) joinIn(browser *webtest.Client, person ssotest.Person, name string) webtest.Page {
+	c.t.Helper()
 	c.provider.Next(person)
-	browser := c.Stranger()
 	state := regexp.MustCompile(`name="state" value="(\w+)"`).FindStringSubmatch(browser.Get("/sso/acme").Want(http.StatusOK, "Join acme").Body)[1]
 	return browser.Post("/sso/acme/join", "state", state, "name", name)
 }
@@ -169,6 +175,9 @@ func TestTheOwnersGroupTakesBackOnlyWhatItGave(t *testing.T) {
 	c.join(ssotest.Employee("grace", "admins"), "grace")
 	c.join(ssotest.Employee("lin"), "lin")
 	Equal(t, c.roles(), "ada=owner grace=owner lin=member")
+	browser := c.Stranger()
+	c.provider.Next(ssotest.Employee("grace", "admins"))
+	browser.Get("/sso/acme")
 	c.signIn(ssotest.Employee("grace"))
 	c.signIn(ssotest.Employee("lin", "admins"))
 	Equal(t, c.roles(), "ada=owner grace=member lin=owner")
@@ -245,9 +254,15 @@ func TestASignInBegunAtAnotherNameOfTheServerMovesToThePublicOne(t *testing.T) {
 
 func TestAnOfficeBehindOneAddressCanJoinTogether(t *testing.T) {
 	c := startCompany(t)
-	for i := range 25 {
+	for i := range 60 {
 		name := fmt.Sprint("person", i)
-		c.join(ssotest.Employee(name), name).Want(http.StatusOK, name+" · acme")
+		offer := Must(json.Marshal(servicetest.OfferOf(t, servicetest.NewKey(t), c.Service.Site())))(t)
+		var challenge wire.KeyChallenge
+		Check(t, json.Unmarshal([]byte(c.Stranger().Do(http.MethodPost, wire.DeviceStartPath, nil, bytes.NewReader(offer)).Want(http.StatusOK).Body), &challenge))
+		browser := c.Stranger()
+		c.joinIn(browser, ssotest.Employee(name), name).Want(http.StatusOK, name+" · acme")
+		browser.Post("/device", "code", string(challenge.Code)).Want(http.StatusOK, "Is this your terminal?")
+		browser.Post("/device/confirm", "code", string(challenge.Code)).Want(http.StatusOK, "is signed in")
 	}
 }
 

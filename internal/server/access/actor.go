@@ -20,6 +20,8 @@ type Actor struct {
 	Limit *Limit
 	// LapsesAt is when Credential stops working without a fresh sign-in. It is zero if it never does.
 	LapsesAt time.Time
+	// exempt is set for a bot, whose keys would lapse but for an owner's word.
+	exempt bool
 	// permit is nil outside an operation.
 	permit *permit
 }
@@ -45,6 +47,7 @@ func (s *Gate) Identify(ctx context.Context, credential Credential) (Actor, erro
 		if who.LapsesAt, err = s.lapseTime(ctx, who, *row.Minutes); err != nil {
 			return Actor{}, err
 		}
+		who.exempt = who.LapsesAt.IsZero()
 	}
 	return who, nil
 }

@@ -3,6 +3,7 @@ package access
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"mend/internal/model"
@@ -12,11 +13,19 @@ import (
 // The time to sign in again belongs to the account, and not to each key or browser. So no key, link or browser that a person adds
 // can outlast it, and one sign-in at the provider renews them all.
 
-// lapseTime returns when an account's keys and browsers lapse under a rule of so many minutes. It returns an error if they have.
+// lapseTime returns when an account's keys and browsers lapse under a rule of so many minutes. It returns an error if they have,
+// and the zero time for a bot.
 func (s *Gate) lapseTime(ctx context.Context, who Actor, minutes int64) (lapsesAt time.Time, _ error) {
 	rows, err := s.DB.SignInTimesOf(ctx, who.ID)
 	if err != nil || len(rows) == 0 {
 		return lapsesAt, err
+	}
+	// Only an account that was never linked can be a bot.
+	if rows[0].SignedInAt == nil {
+		bots, err := s.DB.BotsOf(ctx, who.OrgID)
+		if err != nil || slices.ContainsFunc(bots, func(bot db.BotsOfRow) bool { return bot.Name == who.Name }) {
+			return lapsesAt, err
+		}
 	}
 	after := time.Duration(minutes) * time.Minute
 	extend := func(until time.Time) {
@@ -41,7 +50,7 @@ func (s *Gate) lapseTime(ctx context.Context, who Actor, minutes int64) (lapsesA
 		WithFields(model.CodeSignInLapsed, model.ErrorFields{URL: s.Site.URL})
 	if _, err := s.DB.IdentityOf(ctx, who.ID); err != nil {
 		return lapsesAt, db.OrElse(err, lapsed.WithMessage(lapsed.Message+", and your account is not linked to its single sign-on").
-			WithHint("ask the server's operator for a sign-in link, and then link your account in Settings → Your account"))
+			WithHint("ask an owner for more time, and then link your account in Settings → Your account"))
 	}
 	return lapsesAt, lapsed
 }

@@ -37,6 +37,11 @@ type Audit struct {
 	Detail  string
 }
 
+type Bot struct {
+	AccountID model.AccountID
+	SponsorID model.AccountID
+}
+
 type ClusterIdentity struct {
 	OnlyRow      int64
 	ID           string

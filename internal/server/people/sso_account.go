@@ -65,7 +65,7 @@ func (s *SignOns) signIn(ctx context.Context, v vouched, ref SignOnRef) (arrival
 		who, err := actorOf(ctx, q, identity.AccountID)
 		if err != nil {
 			return db.OrElse(err, model.Forbidden.Errorf("your account was removed from %s", v.org).
-				WithHint("to come back, ask an owner for an invite, and then link the new account in Settings"))
+				WithHint("to come back, ask an owner to readmit you, and sign in again"))
 		}
 		if refusal != nil {
 			// The transaction must commit, so the refusal is returned after it.
@@ -101,6 +101,10 @@ func (s *SignOns) link(ctx context.Context, v vouched, account model.AccountID, 
 		former, err := q.IdentityOf(ctx, account)
 		if err := cmp.Or(db.UnlessMissing(err), q.DeleteIdentityOf(ctx, account, v.provider.Issuer), q.DeleteLogin(ctx, askingBrowser(who)),
 			s.Gate.Audit(ctx, q, who, "sso.link", who.Name, "to "+v.String())); err != nil {
+			return err
+		}
+		// Any time that they were given to link ends now, because the provider decides from here on.
+		if err := q.DeleteReprieve(ctx, account); err != nil {
 			return err
 		}
 		arrival.Linked = true

@@ -69,8 +69,7 @@ func (s *SignOns) ShowSSO(ctx context.Context, who access.Actor, _ wire.None) (m
 		return model.SSO{}, err
 	}
 	sso := model.SSO{On: err == nil, SSOSettings: settingsOf(row), RedirectURL: s.Site.URL + model.SignOnReturnPath(who.Org), SignInURL: s.Site.URL + model.SignOnPath(who.Org)}
-	unlinked, err := s.DB.UnlinkedMembers(ctx, who.OrgID)
-	sso.Unlinked = append([]model.Name{}, unlinked...)
+	sso.SSOExceptions, err = s.listExceptions(ctx, who.OrgID)
 	return sso, err
 }
 
