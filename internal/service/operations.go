@@ -33,6 +33,9 @@ func (s *Service) useCases() []operation {
 		bind(wire.LoginLink, s.logins.CreateLoginLink),
 		bind(wire.ShowSite, s.logins.ShowSite),
 
+		bind(wire.ExtendSignIn, s.signOns.ExtendSignIn),
+		bind(wire.Readmit, s.signOns.Readmit),
+		bind(wire.SetBot, s.signOns.SetBot),
 		bind(wire.RemoveSSO, s.signOns.RemoveSSO),
 		bind(wire.SetSSO, s.signOns.SetSSO),
 		bind(wire.ShowIdentity, s.signOns.ShowIdentity),

@@ -20,6 +20,7 @@ sql:
           - { column: "*.account_id", go_type: mend/internal/model.AccountID }
           - { column: "sources.creator_id", go_type: { import: mend/internal/model, type: AccountID, pointer: true } }
           - { column: "*.creator_id", go_type: mend/internal/model.AccountID }
+          - { column: "bots.sponsor_id", go_type: mend/internal/model.AccountID }
           - { column: "accounts.role", go_type: mend/internal/model.Role }
           - { column: "ssh_keys.id", go_type: mend/internal/model.KeyID }
           - { column: "key_sources.key_id", go_type: mend/internal/model.KeyID }
