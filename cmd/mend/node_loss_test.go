@@ -43,7 +43,9 @@ func TestASessionSurvivesTheLossOfItsNodes(t *testing.T) {
 	}
 
 	replace(first, second)
-	testenv.Equal(t, eventually(func() bool { return strings.Contains(second.Log(), "launch.attach") && show(second).State == model.SessionRunning }), true)
+	testenv.Equal(t, eventually(func() bool {
+		return strings.Contains(second.Log(), "launch.attach") && show(second).State == model.SessionRunning
+	}), true)
 
 	// The command ends before its supervisor has noticed this loss.
 	replace(second, first)

@@ -2,6 +2,7 @@ package service_test
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -69,7 +70,7 @@ func TestAPushIsRefusedIfItsRightEndsDuringTheUpload(t *testing.T) {
 		Must(service.Call(t.Context(), other.Service, other.Owner.Actor, wire.RemoveMember, wire.MemberRef{Name: "bo"}))(t)
 	})
 	proxy.FailWith(func(request clustertest.Request) clustertest.Fault {
-		if request.Method == "PUT" {
+		if request.Method == http.MethodPut {
 			remove()
 		}
 		return clustertest.NoFault

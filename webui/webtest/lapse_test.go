@@ -60,7 +60,7 @@ func TestKeysAndBrowsersLapseUntilTheirPersonSignsInAgain(t *testing.T) {
 	Must(c.Push(c.SignIn("acme", ciKey), wire.PushRequest{SourceRef: servicetest.Folder("docs")}, servicetest.Edit("b.md", "b\n")))(t)
 
 	c.provider.Next(ssotest.Employee("ada"))
-	browsers := len(Must(c.Backends.Database.Queries.BrowsersOf(ctx, c.Owner.ID))(t))
+	browsers := len(Must(c.Backends.Database.BrowsersOf(ctx, c.Owner.ID))(t))
 	browser.Get("/sso/acme").Want(http.StatusOK)
 	Equal(t, len(asOwner(c, wire.ListBrowsers, wire.None{})), browsers)
 	Check(t, c.identify(c.Owner))
@@ -96,7 +96,7 @@ func TestNobodyJoinsWithoutTheProviderWhereSignInsLapse(t *testing.T) {
 func TestTheOperatorLetsALapsedMemberInForAnHour(t *testing.T) {
 	c := startCompany(t)
 	c.linkOwner()
-	bo := c.Server.Join("bo", model.Member)
+	bo := c.Join("bo", model.Member)
 	asOwner(c, wire.SetLapse, lapseAfter(time.Hour))
 	Equal(t, Must(service.Call(t.Context(), c.Service, bo.Actor, wire.ShowLapse, wire.None{}))(t).Unlinked, true)
 	c.Advance(2 * time.Hour)

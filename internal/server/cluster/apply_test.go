@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"net/url"
 	"strings"
 	"sync"
@@ -83,7 +84,7 @@ func TestChangesThatWaitShareAStall(t *testing.T) {
 		}
 		writers.Wait()
 	}) {
-		if request.Method == "PUT" {
+		if request.Method == http.MethodPut {
 			uploads[request.Path] = true
 		}
 	}
