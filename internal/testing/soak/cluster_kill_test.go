@@ -94,27 +94,26 @@ func flakyBucket(r *rand.Rand, stall *atomic.Bool) func(clustertest.Request) clu
 
 // A leaker pushes a secret, launches it, replaces it and purges it, again and again.
 type leaker struct {
-	stream int
-	purged []secret
+	// stream picks the secret, and step is the next thing to do with it. A step that fails is repeated.
+	stream, step int
+	purged       []secret
 }
 
 func (l *leaker) leakAndPurge(u user) error {
-	time.Sleep(500 * time.Millisecond) // leave most of the processor to the pushers
-	l.stream++
 	leaked := newSecret(l.stream)
-	if _, err := u.fill("leaky", Files{"token": string(leaked)}); err != nil {
-		return err
+	steps := []func() error{
+		func() error { return Err(u.fill("leaky", Files{"token": string(leaked)})) },
+		func() error { return Err(u.launchFiles("leaky")) },
+		func() error { return Err(u.fill("leaky", Files{"token": "revoked"})) },
+		func() error { return Err(call(u, wire.Purge, Folder("leaky"))) },
 	}
-	if _, err := u.launchFiles("leaky"); err != nil {
-		return err
+	for ; l.step < len(steps); l.step++ {
+		if err := steps[l.step](); err != nil {
+			return err
+		}
 	}
-	if _, err := u.fill("leaky", Files{"token": fmt.Sprint("revoked ", l.stream)}); err != nil {
-		return err
-	}
-	if _, err := call(u, wire.Purge, Folder("leaky")); err != nil {
-		return err
-	}
-	l.purged = append(l.purged, leaked)
+	l.stream, l.step, l.purged = l.stream+1, 0, append(l.purged, leaked)
+	time.Sleep(250 * time.Millisecond) // leave most of the processor to the pushers
 	return nil
 }
 
