@@ -22,20 +22,13 @@ const (
 func (s *Logins) ShowLapse(ctx context.Context, who access.Actor, _ wire.None) (model.Lapse, error) {
 	rule, err := s.DB.LapseRuleOf(ctx, who.OrgID)
 	if err != nil {
-		return model.Lapse{}, ignoreMissing(err)
+		return model.Lapse{}, db.UnlessMissing(err)
 	}
 	lapse := model.Lapse{After: model.LapseTime(time.Duration(rule.Minutes) * time.Minute), At: who.LapsesAt}
 	identity, err := s.DB.IdentityOf(ctx, who.ID)
 	lapse.Unlinked = db.IsMissing(err)
 	lapse.Renewable = err == nil && s.Now().Sub(identity.SignedInAt) > justSignedIn
-	return lapse, ignoreMissing(err)
-}
-
-func ignoreMissing(err error) error {
-	if db.IsMissing(err) {
-		return nil
-	}
-	return err
+	return lapse, db.UnlessMissing(err)
 }
 
 // SetLapse sets how long a sign-in lasts. When it is turned on, everyone has that long from now.
@@ -53,7 +46,7 @@ func (s *Logins) SetLapse(ctx context.Context, who access.Actor, req wire.LapseR
 				WithHint("link it first, in Settings → Your account"))
 		}
 		after := time.Duration(req.After)
-		if rule, err := q.LapseRuleOf(ctx, who.OrgID); ignoreMissing(err) != nil {
+		if rule, err := q.LapseRuleOf(ctx, who.OrgID); db.UnlessMissing(err) != nil {
 			return err
 		} else if oldest := s.Now().Add(-after); err == nil && after < time.Duration(rule.Minutes)*time.Minute && !rule.Since.After(oldest) && !identity.SignedInAt.After(oldest) {
 			return model.Conflict.Errorf("you last signed in over %s ago, so this would cut you off at once", req.After).
@@ -77,7 +70,7 @@ func (s *Logins) SetLapse(ctx context.Context, who access.Actor, req wire.LapseR
 // about to leave could otherwise keep an invite, or a second account, as a way back in.
 func requireNoLapseRule(ctx context.Context, q *db.Queries, org model.OrgID) error {
 	if _, err := q.LapseRuleOf(ctx, org); err != nil {
-		return ignoreMissing(err)
+		return db.UnlessMissing(err)
 	}
 	return model.Conflict.Errorf("this organization requires single sign-on, so people get in only through its provider").
 		WithHint("open the server's web address, and sign in there")
@@ -86,7 +79,7 @@ func requireNoLapseRule(ctx context.Context, q *db.Queries, org model.OrgID) err
 // reprieve lets an account in for a short time without the provider. It is for the server's operator.
 func (s *Logins) reprieve(ctx context.Context, q *db.Queries, who access.Actor) error {
 	if _, err := q.LapseRuleOf(ctx, who.OrgID); err != nil {
-		return ignoreMissing(err)
+		return db.UnlessMissing(err)
 	}
 	return errors.Join(q.PutReprieve(ctx, who.ID, s.Now().Add(reprieveTime)),
 		s.Gate.Audit(ctx, q, who, "sso.reprieve", who.Name, "may work for an hour without single sign-on"))
