@@ -14,23 +14,24 @@ const costColumns = "| For each | Launch | Launch with a conversation | Push of 
 // A cost is what the database and the nodes did for some number of like tasks.
 type cost struct {
 	clustertest.Work
-	nodes time.Duration
-	tasks int
+	database, nodes time.Duration
+	tasks           int
 }
 
 // costOf runs work, which returns how many tasks it did.
 func (r rig) costOf(work func() int) cost {
 	r.lab.waitForIdleServer()
-	database, nodes := r.postgres.Work(r.t, r.DatabaseURL), r.lab.serverTime()
+	before, database, nodes := r.postgres.Work(r.t, r.DatabaseURL), r.postgres.CPUTime(r.t), r.lab.serverTime()
 	tasks := work()
 	r.lab.waitForIdleServer()
-	return cost{nodes: r.lab.serverTime() - nodes, Work: r.postgres.Work(r.t, r.DatabaseURL).Since(database), tasks: tasks}
+	database, nodes = r.postgres.CPUTime(r.t)-database, r.lab.serverTime()-nodes
+	return cost{r.postgres.Work(r.t, r.DatabaseURL).Since(before), database, nodes, tasks}
 }
 
 // load has a crowd launch as fast as it can, on one machine and then on more and more nodes.
 func (r rig) load(c *corpus) {
 	l := r.lab
-	length := time.Duration(l.rounds) * 1500 * time.Millisecond
+	length := time.Duration(l.rounds) * 1200 * time.Millisecond
 	measure := func(people crowd, do task, addresses ...string) (spent cost, rate float64) {
 		people.work(addresses, length/8, do) // opens the connections to the database, and fills the caches
 		spent = r.costOf(func() (done int) {
@@ -85,7 +86,7 @@ func printCosts(costs ...cost) {
 	row("statements", func(c cost) string { return fmt.Sprint(c.Statements / int64(c.tasks)) })
 	row("transactions that write", func(c cost) string { return count(c.Commits, c) })
 	row("those that take the cluster's write lock alone", func(c cost) string { return count(c.ExclusiveLocks, c) })
-	row("PostgreSQL's CPU time", func(c cost) string { return milliseconds(c.CPU / time.Duration(c.tasks)) })
+	row("PostgreSQL's CPU time", func(c cost) string { return milliseconds(c.database / time.Duration(c.tasks)) })
 	row("its write-ahead log", func(c cost) string { return size(c.LogBytes, c) })
 	row("growth of its tables and indexes", func(c cost) string { return size(c.RowBytes, c) })
 	row("the nodes' CPU time", func(c cost) string { return milliseconds(c.nodes / time.Duration(c.tasks)) })

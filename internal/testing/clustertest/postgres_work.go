@@ -21,18 +21,17 @@ type Work struct {
 	Statements, Commits, ExclusiveLocks int64
 	// LogBytes is the length of the write-ahead log, and RowBytes the size of one database's tables with their indexes.
 	LogBytes, RowBytes int64
-	CPU                time.Duration
 }
 
 // Since returns the work that was done after an earlier reading.
 func (w Work) Since(earlier Work) Work {
 	return Work{
 		w.Statements - earlier.Statements, w.Commits - earlier.Commits, w.ExclusiveLocks - earlier.ExclusiveLocks,
-		w.LogBytes - earlier.LogBytes, w.RowBytes - earlier.RowBytes, w.CPU - earlier.CPU,
+		w.LogBytes - earlier.LogBytes, w.RowBytes - earlier.RowBytes,
 	}
 }
 
-// Work reads the server's counters. It needs Linux.
+// Work reads the server's counters.
 func (p *Postgres) Work(t testing.TB, databaseURL string) Work {
 	t.Helper()
 	number := func(text string) int64 { return testenv.Must(strconv.ParseInt(text, 10, 64))(t) }
@@ -44,11 +43,11 @@ func (p *Postgres) Work(t testing.TB, databaseURL string) Work {
 			pg_current_wal_insert_lsn() - '0/0'
 		FROM pg_stat_statements WHERE userid = 'mend'::regrole`)[0]
 	size := Query(t, databaseURL, "SELECT sum(pg_relation_size(oid)) FROM pg_class WHERE relnamespace IN ('public'::regnamespace, 'pg_toast'::regnamespace)")[0][0]
-	return Work{number(counts[0]), number(counts[1]), number(counts[2]), number(counts[3]), number(size), p.cpuTime(t)}
+	return Work{number(counts[0]), number(counts[1]), number(counts[2]), number(counts[3]), number(size)}
 }
 
-// cpuTime adds up the server's first process and its children, living or not.
-func (p *Postgres) cpuTime(t testing.TB) (used time.Duration) {
+// CPUTime adds up the server's first process and its children, living or not. It needs Linux.
+func (p *Postgres) CPUTime(t testing.TB) (used time.Duration) {
 	t.Helper()
 	const tick = 10 * time.Millisecond
 	// These are places in /proc/PID/stat, counted from the end of the program's name.
