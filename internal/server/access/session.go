@@ -72,6 +72,6 @@ func findSessionIn(ctx context.Context, q *db.Queries, who Actor, id model.Sessi
 
 // FindLaunch returns a launch of an organization, by its snapshot's id or a prefix of that.
 func FindLaunch(ctx context.Context, q *db.Queries, org model.OrgID, id model.SnapshotID) (db.FindLaunchesRow, error) {
-	rows, err := q.FindLaunches(ctx, org, id, id+AfterPrefix)
+	rows, err := q.FindLaunches(ctx, string(org), id, id+AfterPrefix)
 	return OnlyMatch(rows, err, "snapshot", id)
 }

@@ -26,7 +26,8 @@ FROM launches
 CROSS JOIN sessions
 JOIN projects ON projects.id = sessions.project_id
 JOIN accounts ON accounts.id = sessions.account_id
-WHERE sessions.id = launches.session_id AND sessions.org_id = ?1 AND launches.id >= ?2 AND launches.id <= ?3 LIMIT 2
+WHERE sessions.id = launches.session_id AND CASE WHEN sessions.org_id = CAST(?1 AS TEXT) THEN TRUE ELSE FALSE END
+  AND launches.id >= ?2 AND launches.id <= ?3 ORDER BY launches.id LIMIT 2
 `
 
 type FindLaunchesRow struct {
@@ -36,9 +37,10 @@ type FindLaunchesRow struct {
 	Account model.Name
 }
 
-// The cross join fixes the order. SQLite would start from all the sessions of the organization.
-func (q *Queries) FindLaunches(ctx context.Context, orgID model.OrgID, iDFrom model.SnapshotID, iDTo model.SnapshotID) ([]FindLaunchesRow, error) {
-	rows, err := q.db.QueryContext(ctx, findLaunches, orgID, iDFrom, iDTo)
+// Either database would start from all the sessions of the organization. The cross join keeps SQLite from that, and the
+// CASE keeps PostgreSQL, which takes a plain comparison to leave only a few sessions.
+func (q *Queries) FindLaunches(ctx context.Context, org string, iDFrom model.SnapshotID, iDTo model.SnapshotID) ([]FindLaunchesRow, error) {
+	rows, err := q.db.QueryContext(ctx, findLaunches, org, iDFrom, iDTo)
 	if err != nil {
 		return nil, err
 	}

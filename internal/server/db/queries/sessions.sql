@@ -31,13 +31,15 @@ UPDATE launches SET workspace = ?, note = ?, sealed_at = ? WHERE id = ?;
 UPDATE launches SET exit_code = ?, ended_at = ? WHERE id = ?;
 
 -- name: FindLaunches :many
--- The cross join fixes the order. SQLite would start from all the sessions of the organization.
+-- Either database would start from all the sessions of the organization. The cross join keeps SQLite from that, and the
+-- CASE keeps PostgreSQL, which takes a plain comparison to leave only a few sessions.
 SELECT sqlc.embed(launches), sqlc.embed(sessions), projects.name AS project, accounts.name AS account
 FROM launches
 CROSS JOIN sessions
 JOIN projects ON projects.id = sessions.project_id
 JOIN accounts ON accounts.id = sessions.account_id
-WHERE sessions.id = launches.session_id AND sessions.org_id = @org_id AND launches.id >= @id_from AND launches.id <= @id_to LIMIT 2;
+WHERE sessions.id = launches.session_id AND CASE WHEN sessions.org_id = CAST(@org AS TEXT) THEN TRUE ELSE FALSE END
+  AND launches.id >= @id_from AND launches.id <= @id_to ORDER BY launches.id LIMIT 2;
 
 -- name: SessionLaunches :many
 SELECT * FROM launches WHERE session_id = ? ORDER BY created_at;
