@@ -38,8 +38,9 @@ func Person(org model.OrgID, name model.Name) Holders {
 // Self returns Person for who's own account.
 func (who Actor) Self() Holders { return Person(who.OrgID, who.Name) }
 
+// include is always true of a bot, which depends on the account of an owner too.
 func (h Holders) include(who Actor) bool {
-	return h == Everyone || h == who.Self() || h == LimitedHolders && who.Limit != nil
+	return h == Everyone || who.exempt || h == who.Self() || h == LimitedHolders && who.Limit != nil
 }
 
 // WriteAndRevoke is Write for a change that may revoke credentials of some holders. Afterwards their contexts from WhileValid end,

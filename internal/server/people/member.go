@@ -88,6 +88,10 @@ func insertAccount(ctx context.Context, q *db.Queries, org model.OrgID, a model.
 // schedules stop.
 func (s *Members) SetRole(ctx context.Context, who access.Actor, req wire.MemberRole) (model.Account, error) {
 	return s.changeMember(ctx, who, req.Name, func(q *db.Queries, row *db.Account) error {
+		// Someone who is an owner only by the owners' group must not be able to make that last.
+		if row.ID == who.ID && row.Role == req.Role {
+			return nil
+		}
 		// A role that an owner gave does not end when its holder leaves the owners' group.
 		if err := cmp.Or(req.Role.Check(), q.ForgetMadeOwner(ctx, row.ID)); err != nil || row.Role == req.Role {
 			return err
