@@ -125,7 +125,7 @@ func (c adminGCCmd) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	return conclude(a, done, done.Problems, done.Hint, func() {
-		a.Printf("Merged away %s, which freed %s, and erased %s.", model.Count(done.Packs, "pack"), done.Bytes, model.Count(done.Sources, "removed source"))
+		a.Printf("Merged away %s, which freed %s, and erased %s.", model.Count(done.Packs, "Git packfile"), done.Bytes, model.Count(done.Sources, "removed source"))
 	})
 }
 
