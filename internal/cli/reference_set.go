@@ -42,7 +42,10 @@ func (c referenceSetCmd) Run(ctx context.Context, a *App) error {
 	return reportFetch(a, fetched, func() {
 		now := fetched.Source.Upstream
 		a.Printf("The %s follows %s.", before.Ref(), now.Summary())
-		if fetched.Committed {
+		switch {
+		case fetched.Committed && was.Version() == now.Version():
+			a.Printf("It is still at %s: %s.", now.Version(), fetched.Summary())
+		case fetched.Committed:
 			a.Printf("It went from %s to %s: %s.", was.Version(), now.Version(), fetched.Summary())
 		}
 		if c.Every != nil || now.Schedule != nil {
