@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -26,6 +27,7 @@ import (
 //	keeps-lines OLD NEW          each line of the first file is in the second
 //	keeps-fields OLD NEW         the JSON files in the second directory have each field of those in the first
 //	keeps-values OLD NEW         and the same values
+//	                             (with -microseconds first, times are compared only as finely as PostgreSQL keeps them)
 //	ask-routes                   the server has each web route of the release; it must serve metrics at $METRICS_PORT
 //	exec ask-operations DOOR     list the release's operations that a socket serves; see askOperationsMain
 func scriptParams(t *testing.T, old, current version) testscript.Params {
@@ -111,10 +113,19 @@ func cmdKeepsFields(ts *testscript.TestScript, args []string) {
 }
 
 func cmdKeepsValues(ts *testscript.TestScript, args []string) {
+	roundTimes := args[0] == "-microseconds"
+	if roundTimes {
+		args = args[1:]
+	}
 	valuesOf := func(dir string) facts {
 		found := facts{}
 		for _, leaf := range jsonLeaves(ts, dir) {
-			found.add("%s = %s", leaf.place, leaf.value)
+			var at time.Time
+			if roundTimes && leaf.kind() == "string" && json.Unmarshal(leaf.value, &at) == nil {
+				found.add("%s = %s", leaf.place, at.Truncate(time.Microsecond))
+			} else {
+				found.add("%s = %s", leaf.place, leaf.value)
+			}
 		}
 		return found
 	}
