@@ -92,6 +92,20 @@ func TestABotDoesNotLapseWhileItsSponsorIsAnOwner(t *testing.T) {
 	}
 }
 
+func TestAnOwnerByGroupStillFollowsItAtANewIssuer(t *testing.T) {
+	c := startCompany(t)
+	withGroup := func(s *wire.NewSSO) { s.OwnerGroup = "admins" }
+	c.set(withGroup)
+	browser := c.Stranger()
+	c.joinIn(browser, ssotest.Employee("grace", "admins"), "grace").Want(http.StatusOK)
+	c.provider = ssotest.Start(t)
+	c.set(withGroup)
+	browser.Get(c.beginLink(browser, ssotest.Employee("grace", "admins"))).Want(http.StatusOK, "is linked")
+	Equal(t, c.roles(), "ada=owner grace=owner")
+	c.signIn(ssotest.Employee("grace"))
+	Equal(t, c.roles(), "ada=owner grace=member")
+}
+
 // The nodes take turns at requests, so each step is served by another node than the step before.
 func TestASignInBegunOnOneNodeIsFinishedOnAnother(t *testing.T) {
 	t.Parallel()

@@ -10,6 +10,17 @@ import (
 	"mend/internal/model"
 )
 
+const countMadeOwner = `-- name: CountMadeOwner :one
+SELECT COUNT(*) FROM identities WHERE account_id = ? AND made_owner
+`
+
+func (q *Queries) CountMadeOwner(ctx context.Context, accountID model.AccountID) (int64, error) {
+	row := q.db.QueryRowContext(ctx, countMadeOwner, accountID)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
 const countProviders = `-- name: CountProviders :one
 SELECT COUNT(*) FROM providers
 `

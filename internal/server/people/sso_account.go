@@ -98,8 +98,9 @@ func (s *SignOns) link(ctx context.Context, v vouched, account model.AccountID, 
 		} else if db.UnlessMissing(err) != nil {
 			return err
 		}
-		former, err := q.IdentityOf(ctx, account)
-		if err := cmp.Or(db.UnlessMissing(err), q.DeleteIdentityOf(ctx, account, v.provider.Issuer), q.DeleteLogin(ctx, askingBrowser(who)),
+		// A role that a former issuer's group gave can be taken back too.
+		promotions, err := q.CountMadeOwner(ctx, account)
+		if err := cmp.Or(err, q.DeleteIdentityOf(ctx, account, v.provider.Issuer), q.DeleteLogin(ctx, askingBrowser(who)),
 			s.Gate.Audit(ctx, q, who, "sso.link", who.Name, "to "+v.String())); err != nil {
 			return err
 		}
@@ -108,7 +109,7 @@ func (s *SignOns) link(ctx context.Context, v vouched, account model.AccountID, 
 			return err
 		}
 		arrival.Linked = true
-		arrival.Session, err = s.openSession(ctx, q, who, v, former.MadeOwner)
+		arrival.Session, err = s.openSession(ctx, q, who, v, promotions > 0)
 		return err
 	})
 	return arrival, err

@@ -41,6 +41,9 @@ ON CONFLICT (org_id, issuer, subject) DO UPDATE SET account_id = excluded.accoun
 -- name: DeleteIdentityOf :exec
 DELETE FROM identities WHERE account_id = ? AND issuer = ?;
 
+-- name: CountMadeOwner :one
+SELECT COUNT(*) FROM identities WHERE account_id = ? AND made_owner;
+
 -- name: ForgetMadeOwner :exec
 UPDATE identities SET made_owner = FALSE WHERE account_id = ?;
 
