@@ -1,6 +1,10 @@
 package webui
 
-import "mend/internal/wire"
+import (
+	"mend/internal/model"
+	"mend/internal/service"
+	"mend/internal/wire"
+)
 
 const lapsePath = ssoPath + "/lapse"
 
@@ -23,4 +27,10 @@ func setLapse(v *visit) error {
 		return v.done(ssoPath, "Keys and browsers do not lapse.")
 	}
 	return v.done(ssoPath, "Keys and browsers now lapse after %s without a fresh sign-in.", rule.After)
+}
+
+// hasLapsed reports whether the browser's sign-in has lapsed, and with it the keys of its person.
+func hasLapsed(v *visit) bool {
+	_, err := v.door.service.Identify(v.ctx(), service.WebCredential(v.cookie(sessionCookie)))
+	return model.IsLapsed(err)
 }

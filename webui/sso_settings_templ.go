@@ -156,7 +156,7 @@ func ssoPage(v *visit, sso model.SSO, lapse model.Lapse) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = confirmButton(ssoOffPath, "Turn off", "Keys and signed-in browsers go on working. Someone who has neither will need a sign-in link.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = confirmButton(ssoOffPath, "Turn off", "Keys and signed-in browsers go on working, and no longer lapse. Someone who has neither will need a sign-in link.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -56,7 +56,7 @@ func TestKeysAndBrowsersLapseUntilTheirPersonSignsInAgain(t *testing.T) {
 		Equal(t, model.HintOf(err), "mend login "+c.URL)
 	}
 	c.Stranger().Post(lateLink).Want(http.StatusUnauthorized, "has lapsed")
-	browser.Get("/device").Want(http.StatusUnauthorized, "has lapsed", "Sign in with single sign-on")
+	browser.Get("/device").Want(http.StatusUnauthorized, "has lapsed", "Sign in with single sign-on").Lacks("mend web")
 	Must(c.Push(c.SignIn("acme", ciKey), wire.PushRequest{SourceRef: servicetest.Folder("docs")}, servicetest.Edit("b.md", "b\n")))(t)
 
 	c.provider.Next(ssotest.Employee("ada"))
