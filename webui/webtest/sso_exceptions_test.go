@@ -85,7 +85,10 @@ func TestABotDoesNotLapseWhileItsSponsorIsAnOwner(t *testing.T) {
 		func() { asOwner(c, wire.SetRole, wire.MemberRole{Name: "slack", Role: model.Owner}) },
 	} {
 		Check(t, c.identify(bot))
+		open, stop := c.WhileValid(t.Context(), bot.Credential)
 		end()
+		<-open.Done()
+		stop()
 		Refused(t, c.identify(bot), model.Forbidden, "has lapsed")
 		asOwner(c, wire.SetRole, wire.MemberRole{Name: "slack", Role: model.Member})
 		asOwner(c, wire.SetBot, wire.BotRule{Name: "slack"})

@@ -178,6 +178,7 @@ func TestTheOwnersGroupTakesBackOnlyWhatItGave(t *testing.T) {
 	browser := c.Stranger()
 	c.provider.Next(ssotest.Employee("grace", "admins"))
 	browser.Get("/sso/acme")
+	browser.Post("/settings/members/grace/role", "role", "owner").Want(http.StatusOK)
 	c.signIn(ssotest.Employee("grace"))
 	c.signIn(ssotest.Employee("lin", "admins"))
 	Equal(t, c.roles(), "ada=owner grace=member lin=owner")
