@@ -102,7 +102,7 @@ var steps = map[model.ErrorCode]step{
 	model.CodeSignInLinkDead:       {text: "make a new one with", command: "mend web"},
 	model.CodeSignInLapsed:         {text: "sign in again", link: to("/projects")},
 	model.CodeSignInTooOld:         {text: "first sign in again", link: to("/sso/{name}")},
-	model.CodeLoginKeyTaken:        {text: "make another key with ssh-keygen, and sign in with", command: "mend login ADDRESS --identity FILE"},
+	model.CodeLoginKeyTaken:        {text: "make another key with ssh-keygen, and give it as the identity to", command: "mend login"},
 	model.CodeLastOwner:            {text: "first make another member an owner", link: to("/settings/members")},
 	model.CodeLastOperator:         {text: "first add another operator, on the server's machine"},
 
