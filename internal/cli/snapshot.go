@@ -7,6 +7,7 @@ import (
 	"mend/internal/cli/ui"
 	"mend/internal/client"
 	"mend/internal/client/pull"
+	"mend/internal/client/settings"
 	"mend/internal/model"
 	"mend/internal/wire"
 )
@@ -28,7 +29,7 @@ func (c snapshotArg) find(ctx context.Context, a *App) (model.Snapshot, error) {
 }
 
 // ownSnapshot returns the snapshot of the session that this command runs in, or "".
-func ownSnapshot() model.SnapshotID { return model.SnapshotID(os.Getenv("MEND_SNAPSHOT")) }
+func ownSnapshot() model.SnapshotID { return model.SnapshotID(os.Getenv(settings.SnapshotEnv)) }
 
 type snapshotShowCmd struct{ snapshotArg }
 

@@ -10,6 +10,7 @@ import (
 
 	"mend/internal/cli/ui"
 	"mend/internal/client/settings"
+	"mend/internal/content/disk"
 )
 
 const launcherName = "mend"
@@ -64,7 +65,7 @@ func (s Store) writeLauncher() error {
 // placesOf lists where to look for this program later. Its name on the PATH comes first, because a package manager
 // keeps that name when it installs a new version elsewhere.
 func placesOf(self string) (places []string) {
-	if named, err := exec.LookPath("mend"); err == nil && sameFile(named, self) {
+	if named, err := exec.LookPath("mend"); err == nil && disk.SameFile(named, self) {
 		places = append(places, named)
 	}
 	places = append(places, self)
@@ -76,10 +77,4 @@ func placesOf(self string) (places []string) {
 		places = append(places, filepath.Join(dir, "mend"))
 	}
 	return slices.DeleteFunc(slices.Compact(places), func(place string) bool { return !strings.HasPrefix(place, "/") })
-}
-
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
 }

@@ -15,6 +15,7 @@ import (
 	"mend/internal/cli/ui"
 	"mend/internal/client"
 	"mend/internal/client/packages/lockfile"
+	"mend/internal/client/settings"
 	"mend/internal/content/note"
 	"mend/internal/model"
 	"mend/internal/wire"
@@ -52,7 +53,7 @@ func (h *hook) start(ctx context.Context, key string, c *conversation) (reply ha
 	}
 	// Some agents give a hook no place for variables in some modes, which matters only if the project has any.
 	if len(reply.Env) > 0 || os.Getenv("CLAUDE_ENV_FILE") != "" {
-		reply.Env = append(reply.Env, sessionEnv+"="+string(c.session()), "MEND_SNAPSHOT="+string(c.Delivery.Plan.Snapshot), "MEND_WORKSPACE="+c.Delivery.Root)
+		reply.Env = append(reply.Env, sessionEnv+"="+string(c.session()), settings.SnapshotEnv+"="+string(c.Delivery.Plan.Snapshot), settings.WorkspaceEnv+"="+c.Delivery.Root)
 	}
 	return reply, errors.Join(h.save(c), h.clearOld(ctx))
 }

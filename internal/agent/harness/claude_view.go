@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"mend/internal/content/disk"
 	"mend/internal/model"
 )
 
@@ -58,7 +59,7 @@ func fixClaudeImports(original, copied string) error {
 		before, written, _ := strings.Cut(match, "@")
 		path := strings.ReplaceAll(written, `\ `, " ")
 		file := filepath.Join(filepath.Dir(resolved), path)
-		if info, err := os.Stat(file); err != nil || info.IsDir() || filepath.IsLocal(path) && sameFile(file, filepath.Join(filepath.Dir(original), path)) {
+		if info, err := os.Stat(file); err != nil || info.IsDir() || filepath.IsLocal(path) && disk.SameFile(file, filepath.Join(filepath.Dir(original), path)) {
 			return match
 		}
 		return before + "@" + strings.ReplaceAll(file, " ", `\ `)

@@ -112,7 +112,7 @@ func (v *View) Fill() (problems []error) {
 
 func (v *View) fillDir(of harness) error {
 	own, err := filepath.Abs(of.own(v.UserHome))
-	if err != nil || sameFile(own, v.Home.path(of, "")) {
+	if err != nil || disk.SameFile(own, v.Home.path(of, "")) {
 		return err
 	}
 	if err := v.Home.checkDir(of); err != nil {
@@ -341,10 +341,4 @@ func replaceFile(path string, content []byte) error {
 		return err
 	}
 	return file.CloseAtomicallyReplace()
-}
-
-func sameFile(a, b string) bool {
-	first, err := os.Stat(a)
-	second, otherErr := os.Stat(b)
-	return err == nil && otherErr == nil && os.SameFile(first, second)
 }

@@ -31,7 +31,7 @@ func (v *View) End() (changed []string, problems []error) {
 	v.record.Running = false
 	for _, of := range all {
 		own, err := filepath.Abs(of.own(v.UserHome))
-		if err != nil || sameFile(own, v.Home.path(of, "")) {
+		if err != nil || disk.SameFile(own, v.Home.path(of, "")) {
 			continue
 		}
 		e := ending{View: v, of: of, own: own}

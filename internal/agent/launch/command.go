@@ -58,7 +58,7 @@ var clusterVariables = []string{"MEND_DATABASE_URL", "MEND_BUCKET_URL", "MEND_KE
 func (l *launch) environment() []string {
 	harnessHome := l.place().Seen(workspace.HarnessDir)
 	set := append(slices.Concat(l.givenEnv, l.seenHome().Env(), l.ownSetup.Env()),
-		"MEND_WORKSPACE="+l.place().Seen(""), "MEND_SESSION="+string(l.Plan.Session), "MEND_SNAPSHOT="+string(cmp.Or(l.resumes, l.Plan.Snapshot)),
+		settings.WorkspaceEnv+"="+l.place().Seen(""), "MEND_SESSION="+string(l.Plan.Session), settings.SnapshotEnv+"="+string(cmp.Or(l.resumes, l.Plan.Snapshot)),
 		settings.SupervisorEnv+"="+l.socket.Path, "PWD="+l.space.Worktree)
 	dropped := append([]string{settings.ServerEnv, settings.IdentityEnv, settings.HostKeyEnv, settings.SSHCommandEnv, settings.DataEnv},
 		slices.Concat(clusterVariables, worktree.RepositoryVariables)...)

@@ -18,7 +18,7 @@ type ClientSettings struct {
 }
 
 // neededVariables lead mend mcp to its session, or to the person's keys. Codex passes a server only the variables that are named.
-var neededVariables = []string{settings.SupervisorEnv, "MEND_SNAPSHOT", "MEND_WORKSPACE", "SSH_AUTH_SOCK"}
+var neededVariables = []string{settings.SupervisorEnv, settings.SnapshotEnv, settings.WorkspaceEnv, "SSH_AUTH_SOCK"}
 
 type serverEntry struct {
 	Type    string   `json:"type,omitempty" toml:"-"`

@@ -41,7 +41,7 @@ func (w *Workspace) fillFromRoot(ownRoot bool) {
 	if ownRoot {
 		w.Made = append(w.Made, HarnessDir, model.ReposDir, asideDir)
 		for _, policy := range model.Policies() {
-			if policy.Place != "" && exists(w.Path(policy.Place)) {
+			if policy.Place != "" && disk.Occupied(w.Path(policy.Place)) {
 				w.Made, w.Sources[policy.Place] = append(w.Made, policy.Place), ""
 			}
 		}

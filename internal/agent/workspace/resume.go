@@ -87,7 +87,7 @@ func (w *Workspace) ClearSources(launch model.SnapshotID) (moved map[string]stri
 		return nil, err
 	}
 	for _, path := range slices.Sorted(maps.Keys(w.Sources)) {
-		if stamp := w.Sources[path]; stamp != "" && exists(w.Path(path)) && !stamp.Matches(w.Path(path)) {
+		if stamp := w.Sources[path]; stamp != "" && disk.Occupied(w.Path(path)) && !stamp.Matches(w.Path(path)) {
 			aside, err := w.SetAside(launch, path)
 			if err != nil {
 				return moved, err

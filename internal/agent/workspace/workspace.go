@@ -141,7 +141,7 @@ func (s Store) Create(id model.SessionID, place Place) (*Workspace, error) {
 }
 
 func (w *Workspace) claimRoot() error {
-	w.MadeRoot = !exists(w.Root)
+	w.MadeRoot = !disk.Occupied(w.Root)
 	if err := os.MkdirAll(w.Root, 0o700); err != nil {
 		return err
 	}
@@ -156,7 +156,7 @@ func (w *Workspace) claimRoot() error {
 
 func (w *Workspace) makeDirs(place Place) error {
 	for _, name := range append(sourceDirs(), HarnessDir, RepoDir) {
-		if !exists(w.Path(name)) {
+		if !disk.Occupied(w.Path(name)) {
 			w.Made = append(w.Made, name)
 		}
 	}
@@ -172,7 +172,7 @@ func (w *Workspace) makeDirs(place Place) error {
 
 // Has reports whether the session's workspace is on this machine. One at the default root is found without its record.
 func (s Store) Has(id model.SessionID) bool {
-	return exists(s.file(id, ".json")) || IsRootOf(id, s.root(id, Place{}))
+	return disk.Occupied(s.file(id, ".json")) || IsRootOf(id, s.root(id, Place{}))
 }
 
 // Open takes hold of a workspace that the store Has. If its record is damaged or gone, Open makes a new one from what it finds
@@ -250,7 +250,7 @@ func (w *Workspace) Claim(name string) error {
 	if slices.Contains(w.Made, name) {
 		return nil
 	}
-	if exists(w.Path(name)) {
+	if disk.Occupied(w.Path(name)) {
 		return model.Conflict.Errorf("%s is in the way", w.Path(name))
 	}
 	w.Made = append(w.Made, name)
@@ -265,11 +265,6 @@ func (w *Workspace) Receive(source model.Revision, path string) (err error) {
 		w.Sources[path], err = disk.StampOf(w.Path(path))
 	}
 	return err
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return !errors.Is(err, fs.ErrNotExist)
 }
 
 // Home returns the directory that holds the harnesses' settings, memory and conversations.

@@ -32,7 +32,7 @@ func (p Puller) stageAndMerge(fill func(stage string) error) (Merged, error) {
 	// Put the temporary directory in the nearest ancestor that exists. That is on the same disk, so files can be renamed
 	// into place.
 	near := dest
-	for !exists(near) {
+	for !disk.Occupied(near) {
 		near = filepath.Dir(near)
 	}
 	scratch, err := os.MkdirTemp(near, ".mend-pull-")
@@ -60,11 +60,6 @@ func (p Puller) stageAndMerge(fill func(stage string) error) (Merged, error) {
 			WithHint("add --force to overwrite, or name another directory")
 	}
 	return m.Merged, m.apply()
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return !errors.Is(err, fs.ErrNotExist)
 }
 
 func unusable(dir string, err error) error {

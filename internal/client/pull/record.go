@@ -59,7 +59,7 @@ func (p Puller) remember(source model.SourceRef, pulled synced.Listing) error {
 	old, _ := record.Read() // a damaged record is replaced
 	var left []model.Change
 	for path, pair := range synced.Differences(old.Listing, pulled) {
-		if pair.New.IsZero() && exists(filepath.Join(p.Dir, string(path))) {
+		if pair.New.IsZero() && disk.Occupied(filepath.Join(p.Dir, string(path))) {
 			left = append(left, model.Change{Path: path, Node: pair.Old})
 		}
 	}

@@ -32,6 +32,9 @@ const (
 	// SupervisorEnv is set inside a session. It names the socket of the session's supervisor, which commands call in place
 	// of the server.
 	SupervisorEnv = "MEND_SUPERVISOR"
+	// SnapshotEnv and WorkspaceEnv tell an agent its snapshot, and where its sources are.
+	SnapshotEnv  = "MEND_SNAPSHOT"
+	WorkspaceEnv = "MEND_WORKSPACE"
 )
 
 // Settings say which server a client talks to, and how. Any field may be empty.

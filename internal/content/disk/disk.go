@@ -157,3 +157,16 @@ func copyFile(from, to string, mode fs.FileMode) error {
 	_, err = io.Copy(out, in)
 	return errors.Join(err, out.Close())
 }
+
+// SameFile reports whether two paths lead to one file.
+func SameFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
+}
+
+// Occupied reports whether anything may be at path. A broken link counts, and so does a path that cannot be looked at.
+func Occupied(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
