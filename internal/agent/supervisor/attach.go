@@ -30,11 +30,17 @@ func (o Outbox) AwaitServer(ctx context.Context, server *client.Client, launch m
 }
 
 // Attach keeps a launch showing as running, across restarts of the server and the loss of a node, until ctx ends.
+// It soon gives up on a node that has frozen, and dials again at once. A server that is only slow gets longer the next time.
 func Attach(ctx context.Context, server *client.Client, snapshot model.SnapshotID) {
-	for ctx.Err() == nil {
-		attempt, cancel := context.WithTimeout(ctx, relayTimeout)
+	for patience := attachEvery; ctx.Err() == nil; {
+		start := time.Now()
+		attempt, cancel := context.WithTimeout(ctx, patience)
 		_, _ = CallTwice(attempt, server, wire.AttachLaunch, wire.SnapshotRef{Snapshot: snapshot}) // the terminal is the command's
+		unanswered := attempt.Err() != nil
 		cancel()
+		if patience = min(max(2*time.Since(start), attachEvery), relayTimeout); unanswered {
+			continue
+		}
 		select {
 		case <-ctx.Done():
 		case <-time.After(attachEvery):
