@@ -76,7 +76,8 @@ func (b *Bucket) unavailable(err error, reply minio.ErrorResponse) error {
 		return model.Unavailable.Errorf("the server's bucket refused a request: %s", describeReply(reply)).
 			WithHint("its operator should check the bucket's name, region, keys and permissions")
 	}
-	why := "the connection to it failed"
+	const checkEndpoint = "its operator should check the endpoint in the bucket's URL"
+	why, hint := "the connection to it failed", "try again in a moment"
 	_, unknownHost := errors.AsType[*net.DNSError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
@@ -89,13 +90,13 @@ func (b *Bucket) unavailable(err error, reply minio.ErrorResponse) error {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		why = "its answer was cut short"
 	case errors.Is(err, http.ErrSchemeMismatch), errors.As(err, new(tls.RecordHeaderError)):
-		why = "its endpoint does not speak HTTPS"
+		why, hint = "its endpoint does not speak HTTPS", checkEndpoint
 	case unknownHost:
 		why = "its host name cannot be resolved"
 	case untrusted:
-		why = "its certificate is not trusted"
+		why, hint = "its certificate is not trusted", checkEndpoint+", or name its authority in SSL_CERT_FILE"
 	}
-	return model.Unavailable.Errorf("the server's bucket is unavailable: %s", why).WithHint("try again in a moment")
+	return model.Unavailable.Errorf("the server's bucket is unavailable: %s", why).WithHint("%s", hint)
 }
 
 func describeReply(reply minio.ErrorResponse) string {

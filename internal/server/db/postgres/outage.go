@@ -48,8 +48,13 @@ func uncertain(cause error) error {
 	return outageError{told, fmt.Errorf("%w: %v", ErrUncertain, cause)}
 }
 
-// ExplainToOperator adds the database's address and the cause to an outage, which users are not shown.
+// ExplainToOperator adds the database's address and the cause to an outage, which users are not shown. It also explains a lack of rights.
 func (s *Server) ExplainToOperator(err error) error {
+	const insufficientPrivilege = "42501"
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == insufficientPrivilege {
+		return model.Invalid.Errorf("the user %q cannot keep Mend's tables in the database %q: %s", s.config.User, s.config.Database, refusal.Message).
+			WithHint("make that user the database's owner, with ALTER DATABASE ... OWNER TO")
+	}
 	failure, ok := errors.AsType[outageError](err)
 	if !ok {
 		return err
