@@ -23,10 +23,11 @@ var errCacheBehind = model.Unavailable.Errorf("the server could not bring its co
 // OpenCache opens the store in dir as a cache of an origin. Any of its files may be lost at any time.
 func OpenCache(disk Disk, dir string, origin Origin) (*Store, error) {
 	s, err := OpenOn(unsyncedDisk{disk}, dir)
-	if err == nil {
-		s.origin = origin
+	if err != nil {
+		return nil, err
 	}
-	return s, err
+	s.origin = origin
+	return s, s.findCopies()
 }
 
 // unsyncedDisk is a cache's Disk. What a power cut leaves is checked against the origin's hashes before it is used.
@@ -52,6 +53,9 @@ type cached struct {
 	seenEpoch int64
 	// uploading maps the keys of this server's own uploads to their files in staging, so that they need no download.
 	uploading sync.Map
+	// damaged is set if the last fill found damage in the origin.
+	damaged atomic.Bool
+	usage
 }
 
 // An outage passes the failure of a lock's holder to those who were waiting, so that they do not each sit through a timeout.
@@ -101,6 +105,9 @@ func (r *Repo) baseOf(p Packfile) string { return filepath.Join(r.packfileDir(),
 
 // openCached is Reader.open in a cache. It asks the origin once if the copy is up to date.
 func (r *Reader) openCached(ctx context.Context) error {
+	if r.release == nil {
+		r.release = r.repo.use()
+	}
 	for range maxRefreshes {
 		if err := r.repo.refresh(ctx); err != nil {
 			return err
@@ -108,7 +115,7 @@ func (r *Reader) openCached(ctx context.Context) error {
 		if opened, err := r.openHeld(); opened || err != nil {
 			return err
 		}
-		r.Close()
+		r.closeFiles()
 		r.repo.distrust()
 	}
 	return errCacheBehind
@@ -175,7 +182,9 @@ func (r *Repo) refresh(ctx context.Context) error {
 	if err := meanwhile(); err != nil {
 		return err
 	}
-	return c.fillOutage.note(r.fillToPresent(ctx))
+	err := r.fillToPresent(ctx)
+	c.damaged.Store(model.KindOf(err) == model.Damaged)
+	return c.fillOutage.note(err)
 }
 
 // fillToPresent asks for the state while it holds filling, so that the copy never goes back to an earlier one.
@@ -216,6 +225,7 @@ func (r *Repo) followEpoch(state State) error {
 	r.cache.held.Store(nil)
 	r.summary.Store(nil)
 	if state.Head.IsZero() {
+		r.setCachedSize(0)
 		return os.RemoveAll(r.dir)
 	}
 	if err := errors.Join(ignoreMissing(os.Remove(r.branchFile())), r.keepPackfiles(state.Packfiles)); err != nil {
@@ -273,14 +283,6 @@ func (r *Reader) StaleNow(ctx context.Context) (bool, error) {
 func (s *Store) Follow(ctx context.Context, forget func(context.Context, model.SourceID) error) (stop func(), err error) {
 	if s.origin == nil {
 		return func() {}, nil
-	}
-	copies, err := fs.Glob(os.DirFS(s.dir), "*/repos/*.git")
-	if err != nil {
-		return nil, err
-	}
-	for _, path := range copies {
-		org, _, _ := strings.Cut(path, "/")
-		s.Repo(model.Name(org), model.SourceID(strings.TrimSuffix(filepath.Base(path), ".git")))
 	}
 	return s.origin.Watch(ctx, func(ctx context.Context, id model.SourceID) error {
 		s.mu.Lock()

@@ -33,6 +33,7 @@ func (r *Repo) fill(ctx context.Context, state State) error {
 	if held.is(state) {
 		return nil
 	}
+	r.makeRoom(state)
 	if err := r.makeCopyDirs(); err != nil {
 		return err
 	}

@@ -123,6 +123,7 @@ func (s *Stage) advanceOrigin(ctx context.Context, head object.ID, push *pushRec
 		s.applier = origin
 	}
 	s.head, s.ownPush = head, push
+	u.Summary = s.encodeSummary()
 	err := s.repo.apply(ctx, s.applier, u, s.writer)
 	if err != nil {
 		s.head, s.ownPush = before, nil
@@ -194,16 +195,12 @@ func (r *Repo) Sweep(ctx context.Context) (model.Size, error) {
 	return r.store.origin.Sweep(ctx, r.id)
 }
 
-// SweepDeleted frees the space in the origin of uploads that arrived after their repository and its source were deleted.
-func (s *Store) SweepDeleted(ctx context.Context) error {
+// SweepLate deletes from the origin what a server uploaded during a purge or a deletion, and did not live to take back.
+func (s *Store) SweepLate(ctx context.Context) error {
 	if s.origin == nil {
 		return nil
 	}
-	deleted, _, err := s.origin.Strays(ctx)
-	for _, id := range deleted {
-		err = errors.Join(err, s.origin.Delete(ctx, id))
-	}
-	return err
+	return s.origin.SweepLate(ctx)
 }
 
 // Export puts a whole repository into an origin that does not have it: its head, its objects and its push records.
@@ -214,7 +211,7 @@ func (r *Repo) Export(ctx context.Context, to Origin) (err error) {
 		return err
 	}
 	defer reader.Close()
-	u := Update{Source: r.id, Head: reader.head}
+	u := Update{Source: r.id, Head: reader.head, Summary: reader.encodeSummary()}
 	if u.Pushes, err = r.readPushFiles(); err != nil {
 		return err
 	}

@@ -27,10 +27,12 @@ type Origin interface {
 	Sweep(ctx context.Context, id model.SourceID) (freed model.Size, err error)
 	// Scrub deletes every upload from before the last update that dropped objects, except those of the present state.
 	Scrub(ctx context.Context, id model.SourceID) error
+	// SweepLate deletes the uploads, to any repository, that arrived only after it had dropped objects or been deleted.
+	SweepLate(ctx context.Context) error
 	// Delete removes a repository with all its uploads. It cannot be made again.
 	Delete(ctx context.Context, id model.SourceID) error
-	// Strays returns the repositories that have uploads but no source: those that were deleted, and those of which nothing is known.
-	Strays(ctx context.Context) (deleted, unknown []model.SourceID, err error)
+	// Strays returns the repositories that have uploads but no source, and were not deleted.
+	Strays(ctx context.Context) ([]model.SourceID, error)
 	// Watch calls dropped for each repository that has ever dropped objects or been deleted, and then returns. Until stop is
 	// called, it does the same whenever that happens again, on any server. A call that fails is repeated.
 	Watch(ctx context.Context, dropped func(context.Context, model.SourceID) error) (stop func(), err error)
@@ -61,6 +63,8 @@ type State struct {
 	Packfiles  []Packfile
 	// Pushes counts the push records.
 	Pushes int
+	// Summary is the head's [Summary] in JSON, so that a list of sources needs no download. It may be empty.
+	Summary string
 }
 
 // A Packfile is one upload: the bytes of a packfile, followed by those of its index.
@@ -79,7 +83,9 @@ type Update struct {
 	// From is the state that it was made from, or zero for a new repository.
 	From State
 	// Head is the new head. It is zero in an update that only exchanges packfiles.
-	Head        object.ID
+	Head object.ID
+	// Summary goes with Head.
+	Summary     string
 	Add, Remove []Packfile
 	Pushes      [][]byte
 	// Drops is set if objects are dropped, or the head no longer leads to them.

@@ -27,6 +27,8 @@ type Reader struct {
 	epoch int
 	// state is what the Reader shows of the origin. It is zero unless the store is a cache.
 	state State
+	// release lets a cache evict the repository again. It is nil in any other store, and once the Reader is closed.
+	release func()
 	// packfiles are sorted largest first, because most lookups end in the largest.
 	packfiles []*storedPackfile
 
@@ -92,6 +94,13 @@ func (r *Reader) open() (err error) {
 
 // Close closes the Reader's files.
 func (r *Reader) Close() {
+	if r.closeFiles(); r.release != nil {
+		r.release()
+		r.release = nil
+	}
+}
+
+func (r *Reader) closeFiles() {
 	for _, p := range r.packfiles {
 		_ = p.close() // nothing was written
 	}

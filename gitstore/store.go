@@ -27,6 +27,7 @@ type Store struct {
 	disk Disk
 	// origin is nil unless the store is a cache.
 	origin Origin
+	room   room
 	totals *lru.Cache[totalsKey, Totals]
 	// plainDirs holds the directories that an import took whole, and that have no link or LFS pointer.
 	plainDirs *lru.Cache[totalsKey, tally]

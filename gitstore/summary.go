@@ -2,6 +2,7 @@ package gitstore
 
 import (
 	"context"
+	"encoding/json"
 	"io/fs"
 	"os"
 )
@@ -25,8 +26,8 @@ type keptSummary struct {
 // the packfiles only if the head or one of them has changed. After an error, Head is still set if it could be read.
 func (r *Repo) Summary() (Summary, error) {
 	if r.store.IsCache() {
-		if err := r.refresh(context.Background()); err != nil {
-			return Summary{}, err
+		if summary, found, err := r.summaryFromOrigin(context.Background()); found || err != nil {
+			return summary, err
 		}
 	}
 	if kept := r.summary.Load(); kept != nil && r.stillHolds(kept) {
@@ -49,6 +50,38 @@ func (r *Repo) Summary() (Summary, error) {
 		r.summary.Store(fresh)
 	}
 	return fresh.Summary, err
+}
+
+// maxEncodedSummary keeps a long commit message out of the state, which every read fetches.
+const maxEncodedSummary = 8 << 10
+
+// encodeSummary returns the head's Summary for the origin. It is empty after a failure, which whoever reads the files then meets.
+func (r *Reader) encodeSummary() string {
+	commit, err := r.Commit(r.head)
+	if err != nil {
+		return ""
+	}
+	totals, err := r.Totals(commit.Tree)
+	if err != nil {
+		return ""
+	}
+	encoded, err := json.Marshal(Summary{Head: Step{ID: r.head, Commit: commit}, Totals: totals})
+	if err != nil || len(encoded) > maxEncodedSummary {
+		return ""
+	}
+	return string(encoded)
+}
+
+// summaryFromOrigin answers for a copy that is missing or behind, without a download. If it finds no answer, the copy is up to date.
+func (r *Repo) summaryFromOrigin(ctx context.Context) (summary Summary, found bool, _ error) {
+	state, err := r.store.origin.State(ctx, r.id)
+	if err != nil || r.cache.held.Load().is(state) {
+		return summary, false, err
+	}
+	if !r.cache.damaged.Load() && json.Unmarshal([]byte(state.Summary), &summary) == nil {
+		return summary, true, nil
+	}
+	return Summary{}, false, r.refresh(ctx)
 }
 
 func (r *Repo) stillHolds(kept *keptSummary) bool {

@@ -2,6 +2,7 @@
 -- A cluster keeps each repository's state here, and its packfiles in the bucket. One machine leaves these tables empty.
 -- The row of a deleted repository stays, with no head, so that a node that was down learns of the deletion.
 -- epoch is 0 until objects are dropped, and is then set above that of every other row. packfiles is a list in JSON.
+-- summary describes the head in JSON, for a node that has not downloaded it. It may be empty.
 CREATE TABLE repositories (
     source_id  TEXT PRIMARY KEY NOT NULL,
     version    BIGINT NOT NULL,
@@ -9,7 +10,8 @@ CREATE TABLE repositories (
     generation BIGINT NOT NULL,
     head       TEXT NOT NULL,
     packfiles  TEXT NOT NULL,
-    pushes     BIGINT NOT NULL
+    pushes     BIGINT NOT NULL,
+    summary    TEXT NOT NULL
 );
 CREATE INDEX repositories_by_epoch ON repositories (epoch);
 

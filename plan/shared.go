@@ -29,6 +29,10 @@ type Shared interface {
 	Drop(ctx context.Context, group string) error
 	// Collect deletes archives that have not been used lately, to bring the rest within limit.
 	Collect(ctx context.Context, limit model.Size) (freed model.Size, _ error)
+	// Sweep deletes the uploads that ended after their reservation was cancelled.
+	Sweep(ctx context.Context) error
+	// Check downloads every published archive, and returns the places of those that are missing or do not match their hash.
+	Check(ctx context.Context) ([]Place, error)
 }
 
 // An ArchiveName says which archive is meant: the same name always stands for the same bytes.
@@ -158,6 +162,33 @@ func (p *Planner) Trim(ctx context.Context) (freed model.Size, err error) {
 	}
 	collected, err := p.sharing.Shared.Collect(ctx, p.dir.limit)
 	return freed + collected, err
+}
+
+// SweepShared is [Shared.Sweep], if the planner shares its archives.
+func (p *Planner) SweepShared(ctx context.Context) error {
+	if p.sharing.Shared == nil {
+		return nil
+	}
+	return p.sharing.Shared.Sweep(ctx)
+}
+
+// CheckShared is [Shared.Check], if the planner shares its archives.
+func (p *Planner) CheckShared(ctx context.Context) ([]Place, error) {
+	if p.sharing.Shared == nil {
+		return nil, nil
+	}
+	return p.sharing.Shared.Check(ctx)
+}
+
+// RepairShared withdraws the archives that CheckShared finds, so that they are built again.
+func (p *Planner) RepairShared(ctx context.Context) error {
+	damaged, err := p.CheckShared(ctx)
+	for _, place := range damaged {
+		if err := p.sharing.Shared.Withdraw(ctx, place); err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 // ForgetLocal is [Planner.Forget] for a node that hears of a purge on another. It drops this node's copies of the source's archives

@@ -45,6 +45,7 @@ type serveCmd struct {
 	Checkouts    string             `env:"MEND_CHECKOUTS" placeholder:"DIR" help:"Where colocated mode keeps its checkouts: by default beside the data directory."`
 	firstStart
 
+	SourceCache     cacheSize       `group:"Cluster" default:"20GiB" placeholder:"SIZE" help:"Disk space for a node's copies of sources (default: ${default})."`
 	DirectDownloads bool            `group:"Cluster" env:"MEND_DIRECT_DOWNLOADS" help:"Let executors download archives from the bucket itself, with links that last a few minutes."`
 	TrustedProxies  proxies.Trusted `group:"Behind a balancer" env:"MEND_TRUSTED_PROXIES" placeholder:"CIDR,..." help:"Take a client's address from the X-Forwarded-For or PROXY header that these addresses send."`
 	Drain           time.Duration   `group:"Behind a balancer" env:"MEND_DRAIN" default:"5s" placeholder:"TIME" help:"If a balancer watches /readyz, fail it for this long after SIGTERM while still serving (default: ${default})."`
@@ -121,6 +122,7 @@ func (c *serveCmd) Run(ctx context.Context, a *app) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, backends.Close()) }()
+	backends.Store.LimitCache(model.Size(c.SourceCache))
 	hostKey, err := ssh.ParsePrivateKey(backends.Keys[datadir.SSHHostKey])
 	if err != nil {
 		return err

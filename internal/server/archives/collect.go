@@ -56,6 +56,20 @@ func (s *Store) Collect(ctx context.Context, limit model.Size) (freed model.Size
 	return s.sweep(ctx, prefix, kept)
 }
 
+// Sweep implements plan.Shared.
+func (s *Store) Sweep(ctx context.Context) error {
+	rows, err := s.Database.ListArchives(ctx)
+	if err != nil {
+		return err
+	}
+	kept := map[string]bool{}
+	for _, row := range rows {
+		kept[row.Place] = true
+	}
+	_, err = s.sweep(ctx, prefix, kept)
+	return err
+}
+
 // sweep deletes the objects under a prefix that have no row. It does not look for the rows of the places in kept.
 func (s *Store) sweep(ctx context.Context, under string, kept map[string]bool) (freed model.Size, _ error) {
 	var lookupErr error

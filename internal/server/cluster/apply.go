@@ -69,7 +69,7 @@ func (o *Origin) update(ctx context.Context, q *db.Queries, u gitstore.Update) (
 	}
 	state.Version++
 	if !u.Head.IsZero() {
-		state.Head = u.Head
+		state.Head, state.Summary = u.Head, u.Summary
 	}
 	state.Packfiles = append(slices.DeleteFunc(state.Packfiles, func(p gitstore.Packfile) bool { return slices.Contains(u.Remove, p) }), u.Add...)
 	for _, p := range u.Remove {

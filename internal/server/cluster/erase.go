@@ -27,7 +27,7 @@ func (o *Origin) discard(ctx context.Context, uploads []gitstore.Packfile) {
 	defer cancel()
 	for _, p := range uploads {
 		if err := o.Bucket.Delete(ctx, p.Key); err != nil && o.Log != nil {
-			o.Log.WarnContext(ctx, "an unused upload may be left in the bucket until the next gc", "key", p.Key, "error", err.Error())
+			o.Log.WarnContext(ctx, "an unused upload may be left in the bucket for a few minutes", "key", p.Key, "error", err.Error())
 		}
 	}
 }
@@ -146,13 +146,56 @@ func (o *Origin) markDeleted(ctx context.Context, q *db.Queries, id model.Source
 	return errors.Join(writeState(ctx, q, id, state), q.DeleteRepositoryPushes(ctx, id), q.DeleteReplacedPackfiles(ctx, id, o.now().Add(Grace)), q.DeletePendingSource(ctx, id))
 }
 
+func sourceOf(key string) model.SourceID {
+	name, _, _ := strings.Cut(strings.TrimPrefix(key, packsPrefix), "/")
+	return model.SourceID(name)
+}
+
+// SweepLate implements gitstore.Origin. It lists every packfile, because a paused node may end its upload at any later time.
+func (o *Origin) SweepLate(ctx context.Context) error {
+	rows, err := o.Database.RepositoriesPastEpoch(ctx, 0)
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	dropped := map[model.SourceID]bool{}
+	for _, row := range rows {
+		dropped[row.SourceID] = true
+	}
+	tests := map[model.SourceID]func(key string) bool{}
+	var lookupErr error
+	err = o.Bucket.DeleteIf(ctx, packsPrefix, func(found bucket.Object) bool {
+		id := sourceOf(found.Key)
+		if dropped[id] && tests[id] == nil && lookupErr == nil {
+			tests[id], lookupErr = o.lateTest(ctx, id)
+		}
+		return tests[id] != nil && tests[id](found.Key)
+	})
+	return errors.Join(lookupErr, err)
+}
+
+// lateTest returns a function that tells whether a key of a repository came too late ever to be named.
+func (o *Origin) lateTest(ctx context.Context, id model.SourceID) (func(key string) bool, error) {
+	// Read the state first. A packfile that it no longer names is then among the replaced ones, which have their grace.
+	state, err := o.State(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	replaced, err := o.Database.ReplacedPackfiles(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return func(key string) bool {
+		wasNamed := slices.ContainsFunc(replaced, func(row db.ReplacedPackfilesRow) bool { return row.ObjectKey == key })
+		return isDeleted(state) || isPast(id, state, key) && !wasNamed
+	}, nil
+}
+
 // Strays implements gitstore.Origin.
-func (o *Origin) Strays(ctx context.Context) (deleted, unknown []model.SourceID, err error) {
+func (o *Origin) Strays(ctx context.Context) (strays []model.SourceID, err error) {
 	objects, err := o.Bucket.List(ctx, packsPrefix)
 	seen := map[model.SourceID]bool{}
 	for _, found := range objects {
-		name, _, _ := strings.Cut(strings.TrimPrefix(found.Key, packsPrefix), "/")
-		id := model.SourceID(name)
+		id := sourceOf(found.Key)
 		if seen[id] {
 			continue
 		}
@@ -160,16 +203,13 @@ func (o *Origin) Strays(ctx context.Context) (deleted, unknown []model.SourceID,
 		if _, err := o.Database.SourceByID(ctx, id); err == nil {
 			continue
 		} else if !db.IsMissing(err) {
-			return nil, nil, err
+			return nil, err
 		}
-		switch state, err := o.State(ctx, id); {
-		case err != nil:
-			return nil, nil, err
-		case isDeleted(state):
-			deleted = append(deleted, id)
-		default:
-			unknown = append(unknown, id)
+		if state, err := o.State(ctx, id); err != nil {
+			return nil, err
+		} else if !isDeleted(state) {
+			strays = append(strays, id)
 		}
 	}
-	return deleted, unknown, err
+	return strays, err
 }

@@ -103,8 +103,26 @@ func TestASweepGivesNoGraceToWhatAPurgeOvertook(t *testing.T) {
 	Check(t, s.repo.Delete(ctx))
 	dieAfterUpload(t, late)
 	Check(t, s.origin.Bucket.PutBytes(ctx, "packs/stranger/0/pack", []byte("from another database")))
-	Check(t, s.store.SweepDeleted(ctx))
+	Check(t, s.store.SweepLate(ctx))
 	Equal(t, len(s.bucket.Keys(t)), 1)
-	deleted, unknown, err := s.origin.Strays(ctx)
-	Equal(t, fmt.Sprint(deleted, unknown, err), "[] [stranger] <nil>")
+	strays, err := s.origin.Strays(ctx)
+	Equal(t, fmt.Sprint(strays, err), "[stranger] <nil>")
+}
+
+func TestTheSweepOfLateUploadsTakesOnlyThose(t *testing.T) {
+	s := newSite(t)
+	ctx := t.Context()
+	late := prepare(t, s.addNode().repo, "secret")
+	s.purge("clean")
+	s.write("two")
+	Must(s.repo.Compact(ctx))(t) // what this replaces keeps its grace
+	paused := dieAfterUpload(t, prepare(t, s.repo, "three"))
+	before := fmt.Sprint(s.bucket.Keys(t))
+	dieAfterUpload(t, late)
+	Equal(t, fmt.Sprint(s.bucket.Keys(t)) == before, false)
+
+	Check(t, s.store.SweepLate(ctx))
+	Equal(t, fmt.Sprint(s.bucket.Keys(t)), before)
+	Must(s.origin.Apply(ctx, paused))(t)
+	s.addNode().shows("three two clean")
 }

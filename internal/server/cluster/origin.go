@@ -59,7 +59,7 @@ func readState(ctx context.Context, q *db.Queries, id model.SourceID) (gitstore.
 	} else if err != nil {
 		return gitstore.State{}, err
 	}
-	state := gitstore.State{Version: row.Version, Epoch: row.Epoch, Generation: row.Generation, Pushes: int(row.Pushes)}
+	state := gitstore.State{Version: row.Version, Epoch: row.Epoch, Generation: row.Generation, Pushes: int(row.Pushes), Summary: row.Summary}
 	if row.Head != "" {
 		state.Head, err = object.ParseID(row.Head)
 	}
@@ -75,7 +75,8 @@ func writeState(ctx context.Context, q *db.Queries, id model.SourceID, state git
 		return err
 	}
 	row := db.PutRepositoryParams{
-		SourceID: id, Version: state.Version, Epoch: state.Epoch, Generation: state.Generation, Packfiles: string(packfiles), Pushes: int64(state.Pushes),
+		SourceID: id, Version: state.Version, Epoch: state.Epoch, Generation: state.Generation, Packfiles: string(packfiles),
+		Pushes: int64(state.Pushes), Summary: state.Summary,
 	}
 	if !state.Head.IsZero() {
 		row.Head = state.Head.String()

@@ -85,9 +85,9 @@ func (q *Queries) LatestEpoch(ctx context.Context) (int64, error) {
 }
 
 const putRepository = `-- name: PutRepository :exec
-INSERT INTO repositories (source_id, version, epoch, generation, head, packfiles, pushes) VALUES (?, ?, ?, ?, ?, ?, ?)
+INSERT INTO repositories (source_id, version, epoch, generation, head, packfiles, pushes, summary) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
 ON CONFLICT (source_id) DO UPDATE SET version = excluded.version, epoch = excluded.epoch, generation = excluded.generation,
-    head = excluded.head, packfiles = excluded.packfiles, pushes = excluded.pushes
+    head = excluded.head, packfiles = excluded.packfiles, pushes = excluded.pushes, summary = excluded.summary
 `
 
 type PutRepositoryParams struct {
@@ -98,6 +98,7 @@ type PutRepositoryParams struct {
 	Head       string
 	Packfiles  string
 	Pushes     int64
+	Summary    string
 }
 
 func (q *Queries) PutRepository(ctx context.Context, arg PutRepositoryParams) error {
@@ -109,6 +110,7 @@ func (q *Queries) PutRepository(ctx context.Context, arg PutRepositoryParams) er
 		arg.Head,
 		arg.Packfiles,
 		arg.Pushes,
+		arg.Summary,
 	)
 	return err
 }
@@ -178,7 +180,7 @@ func (q *Queries) RepositoriesPastEpoch(ctx context.Context, epoch int64) ([]Rep
 }
 
 const repositoryOf = `-- name: RepositoryOf :one
-SELECT source_id, version, epoch, generation, head, packfiles, pushes FROM repositories WHERE source_id = ?
+SELECT source_id, version, epoch, generation, head, packfiles, pushes, summary FROM repositories WHERE source_id = ?
 `
 
 func (q *Queries) RepositoryOf(ctx context.Context, sourceID model.SourceID) (Repository, error) {
@@ -192,6 +194,7 @@ func (q *Queries) RepositoryOf(ctx context.Context, sourceID model.SourceID) (Re
 		&i.Head,
 		&i.Packfiles,
 		&i.Pushes,
+		&i.Summary,
 	)
 	return i, err
 }

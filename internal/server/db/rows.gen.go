@@ -360,6 +360,7 @@ type Repository struct {
 	Head       string
 	Packfiles  string
 	Pushes     int64
+	Summary    string
 }
 
 type RepositoryPush struct {

@@ -23,7 +23,7 @@ func repositoryPath(org model.Name, id model.SourceID) string {
 }
 
 // Check rehashes the store, compares it with the database, and decrypts every encrypted value. It changes nothing.
-// On a cluster it reads every packfile from the bucket too.
+// On a cluster it reads every packfile and archive from the bucket too.
 func (s *Upkeep) Check(ctx context.Context, _ wire.None) (out wire.CheckReport, err error) {
 	ctx, release, err := purge.Dropping(s.Gate.Peers).Acquire(ctx)
 	if err != nil {
@@ -52,16 +52,23 @@ func (s *Upkeep) Check(ctx context.Context, _ wire.None) (out wire.CheckReport, 
 	inKeys, keysErr := s.keyFileProblems()
 	undecrypted, decryptErr := s.decryptionProblems(ctx)
 	strangers, strangersErr := s.unknownRepositories(ctx)
+	archives, archivesErr := s.Sources.Planner.CheckShared(ctx)
 	faults, err := s.Database.Check(ctx)
 	problems := slices.Concat(inKeys, inStore)
 	for _, fault := range faults {
 		problems = append(problems, model.Damaged.Errorf("the database: %s", fault))
 	}
 	out.Problems, out.Hint = describeProblems(slices.Concat(problems, undecrypted, strangers))
+	if len(out.Problems) == 0 && len(archives) > 0 {
+		out.Hint = "nothing is lost: run mend admin gc, and each archive is built again when it is next needed"
+	}
+	for _, place := range archives {
+		out.Problems = append(out.Problems, fmt.Sprintf("archives/%s in the bucket is missing, or does not match its hash", place))
+	}
 	if slices.ContainsFunc(inStore, func(problem error) bool { return errors.Is(problem, gitstore.ErrLostInOrigin) }) {
 		out.Hint = "run mend admin gc on each node: one that has the packfile in its cache puts it back; otherwise restore a backup"
 	}
-	return out, errors.Join(keysErr, decryptErr, strangersErr, err)
+	return out, errors.Join(keysErr, decryptErr, strangersErr, archivesErr, err)
 }
 
 // compare checks that a repository's history has every commit that the database names. The caller holds Dropping, so no purge runs.
@@ -95,7 +102,7 @@ func (s *Upkeep) compare(ctx context.Context, src source.Source) error {
 
 func (s *Upkeep) unknownRepositories(ctx context.Context) (problems []error, err error) {
 	if s.Store.IsCache() {
-		_, ids, err := s.Store.Origin().Strays(ctx)
+		ids, err := s.Store.Origin().Strays(ctx)
 		for _, id := range ids {
 			problems = append(problems, fmt.Errorf("the database knows no source for packs/%s/ in the bucket, which Mend leaves alone", model.Escape(string(id))))
 		}

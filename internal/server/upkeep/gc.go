@@ -38,7 +38,7 @@ type Upkeep struct {
 
 // GC merges each repository into one packfile, and deletes the files that crashes left. It also erases the removed sources that
 // no snapshot names, and trims the archive cache to its size limit. On a cluster, it first puts back from this node's cache what
-// the bucket has lost.
+// the bucket has lost, and deletes damaged archives from the bucket.
 func (s *Upkeep) GC(ctx context.Context, _ wire.None) (wire.GCReport, error) {
 	// What cannot be repaired is reported by the collection, which fails to read it.
 	_, err := s.Sources.Each(ctx, s.DB, func(src source.Source, _ func(error)) error {
@@ -47,6 +47,9 @@ func (s *Upkeep) GC(ctx context.Context, _ wire.None) (wire.GCReport, error) {
 		}
 		return src.Repo.Repair(ctx)
 	})
+	if err == nil {
+		err = s.Sources.Planner.RepairShared(ctx)
+	}
 	if err != nil {
 		return wire.GCReport{}, err
 	}
@@ -126,7 +129,7 @@ func (s *Upkeep) collect(ctx context.Context, keep func(source.Source) bool) (ou
 		return err
 	})
 	if err == nil {
-		err = s.Store.SweepDeleted(ctx)
+		err = s.Store.SweepLate(ctx)
 	}
 	if out.Problems, out.Hint = describeProblems(problems); err == nil {
 		var trimmed model.Size

@@ -18,6 +18,8 @@ const (
 	// because the start may follow a crash.
 	collectionCheck    = 10 * time.Minute
 	collectionInterval = 24 * time.Hour
+	// lateSweepInterval is how often one node of a cluster looks for uploads that a purge has missed.
+	lateSweepInterval = 3 * time.Minute
 	// maxWaitingMerges limits the merge queue. A repository that finds the queue full is queued again at its next commit.
 	maxWaitingMerges = 1024
 	// A repository is shrunk once it has had no commit for shrinkAfter, so that a launch that follows a push at once has the
@@ -72,23 +74,38 @@ func drain[T any](ctx context.Context, queue <-chan T, run func(T)) {
 
 // CollectIfDue runs CollectDaily, unless a node is running it or has done so within collectionInterval.
 func (s *Upkeep) CollectIfDue(ctx context.Context) (report wire.GCReport, _ error) {
-	const collected peers.Name = "collected"
+	err := s.runIfDue(ctx, "collected", collectionInterval, func(ctx context.Context) (err error) {
+		report, err = s.CollectDaily(ctx)
+		return err
+	})
+	return report, err
+}
+
+// sweepLateIfDue deletes from the bucket what a node uploaded during a purge, and did not live to take back.
+func (s *Upkeep) sweepLateIfDue(ctx context.Context) error {
+	return s.runIfDue(ctx, "swept", lateSweepInterval, func(ctx context.Context) error {
+		return errors.Join(s.Store.SweepLate(ctx), s.Sources.Planner.SweepShared(ctx))
+	})
+}
+
+// runIfDue runs a job, unless a node is running it or has done so within interval. done names the job's lock and its lease.
+func (s *Upkeep) runIfDue(ctx context.Context, done peers.Name, interval time.Duration, job func(context.Context) error) error {
 	nodes := s.Gate.Peers
-	ctx, release, err := nodes.Lock("daily collection").TryAcquire(ctx)
+	ctx, release, err := nodes.Lock("until " + done).TryAcquire(ctx)
 	if errors.Is(err, peers.ErrBusy) {
-		return report, nil
+		return nil
 	} else if err != nil {
-		return report, err
+		return err
 	}
 	defer release()
-	if done, err := nodes.Marked(ctx, collected); err != nil || done[collected] {
-		return report, err
+	if marked, err := nodes.Marked(ctx, done); err != nil || marked[done] {
+		return err
 	}
-	// A collection that an outage cut short is still due.
-	if report, err = s.CollectDaily(ctx); model.KindOf(err) == model.Unavailable || ctx.Err() != nil {
-		return report, err
+	// A job that an outage cut short is still due.
+	if err = job(ctx); model.KindOf(err) == model.Unavailable || ctx.Err() != nil {
+		return err
 	}
-	return report, errors.Join(err, nodes.Lease(ctx, collected, collectionInterval))
+	return errors.Join(err, nodes.Lease(ctx, done, interval))
 }
 
 // Start begins the server's background work. stop ends that work, and waits until it has ended.
@@ -126,6 +143,13 @@ func (s *Upkeep) Start(ctx context.Context, queues Queues) (stop func()) {
 	})
 	if s.Gate.Peers.Shared() {
 		workers.Go(func() { s.takeOver(ctx) })
+		workers.Go(func() {
+			drain(ctx, time.Tick(time.Minute), func(time.Time) {
+				if err := s.sweepLateIfDue(ctx); err != nil && ctx.Err() == nil {
+					s.Log.WarnContext(ctx, "the bucket was not searched for late uploads", "error", err.Error())
+				}
+			})
+		})
 	}
 	return func() {
 		cancel()

@@ -2,9 +2,9 @@
 SELECT * FROM repositories WHERE source_id = ?;
 
 -- name: PutRepository :exec
-INSERT INTO repositories (source_id, version, epoch, generation, head, packfiles, pushes) VALUES (?, ?, ?, ?, ?, ?, ?)
+INSERT INTO repositories (source_id, version, epoch, generation, head, packfiles, pushes, summary) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
 ON CONFLICT (source_id) DO UPDATE SET version = excluded.version, epoch = excluded.epoch, generation = excluded.generation,
-    head = excluded.head, packfiles = excluded.packfiles, pushes = excluded.pushes;
+    head = excluded.head, packfiles = excluded.packfiles, pushes = excluded.pushes, summary = excluded.summary;
 
 -- name: LatestEpoch :one
 SELECT CAST(COALESCE(MAX(epoch), 0) AS BIGINT) FROM repositories;
