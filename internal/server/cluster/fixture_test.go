@@ -109,7 +109,9 @@ func (c change) apply(ctx context.Context) error {
 
 func (n *node) write(text string) {
 	n.t.Helper()
-	Check(n.t, prepare(n.t, n.repo, text).apply(n.t.Context()))
+	c := prepare(n.t, n.repo, text)
+	defer c.Close()
+	Check(n.t, c.apply(n.t.Context()))
 }
 
 // purge makes text the only version that there has ever been.
@@ -117,7 +119,7 @@ func (n *node) purge(text string) {
 	ctx, c := n.t.Context(), prepare(n.t, n.repo, text)
 	Check(n.t, c.Lock(ctx))
 	Must(c.CommitRoot(ctx, c.commit))(n.t)
-	c.Unlock()
+	c.Close()
 	Check(n.t, n.repo.Erase(ctx))
 }
 

@@ -42,12 +42,16 @@ func TestRequestsToTheBucket(t *testing.T) {
 	Equal(t, requests(func() {
 		var readers sync.WaitGroup
 		for range 8 {
-			readers.Go(func() { Equal(t, Must(cold.repo.Summary())(t).Totals.Files, 500) })
+			readers.Go(func() {
+				reader := Must(cold.repo.Read())(t)
+				defer reader.Close()
+				Equal(t, Must(reader.Totals(c.commit.Tree))(t).Files, 500)
+			})
 		}
 		readers.Wait()
 	}), 3) // one for each commit's packfile
 	cold.restart()
-	Equal(t, requests(func() { Must(cold.repo.Summary())(t) }), 0)
+	Equal(t, requests(func() { Must(cold.repo.Read())(t).Close() }), 0)
 }
 
 func TestAnOutageOfTheBucketIsNotDamage(t *testing.T) {
