@@ -43,7 +43,7 @@ func (v vault) launch(who servicetest.Person) wire.SettingsWanted {
 func (v vault) holders(project model.Name, who servicetest.Person) (string, string) {
 	plan := Must(service.Call(v.t.Context(), v.Service, who.Actor, wire.OpenLaunch, wire.Launch{Project: project, Command: []string{"sh"}}))(v.t)
 	org := Must(v.Backends.Database.OrgByName(v.t.Context(), servicetest.Org))(v.t)
-	session := Must(v.Backends.Database.FindLaunches(v.t.Context(), org.ID, plan.Snapshot, plan.Snapshot))(v.t)[0].Session
+	session := Must(v.Backends.Database.FindLaunches(v.t.Context(), string(org.ID), plan.Snapshot, plan.Snapshot))(v.t)[0].Session
 	return string(session.ProjectID), string(session.AccountID)
 }
 
