@@ -39,7 +39,7 @@ type serveCmd struct {
 	PublicURL    publicURL          `name:"public-url" placeholder:"URL" help:"The URL that people use for the web pages, if it differs from --http, as it does behind a TLS proxy."`
 	PublicSSH    publicSSH          `name:"public-ssh" placeholder:"HOST:PORT" help:"The address that people use for SSH, if it differs from --ssh."`
 	Tenancy      model.Tenancy      `env:"MEND_TENANCY" enum:"single,multi" default:"single" help:"Hold one organization (single) or several (multi)."`
-	ArchiveCache cacheSize          `default:"4GiB" placeholder:"SIZE" help:"Disk space for the cache of archives that sessions download (default: ${default})."`
+	ArchiveCache cacheSize          `default:"4GiB" placeholder:"SIZE" help:"Disk space for the cache of archives that other executors and older clients download (default: ${default})."`
 	AllowedHosts netguard.AllowList `name:"source-allowed-hosts" env:"MEND_SOURCE_ALLOWED_HOSTS" placeholder:"HOST,..." help:"Private hosts or CIDR ranges that every owner may fetch from."`
 	SessionStore model.SessionStore `env:"MEND_SESSION_STORE" enum:"captured,colocated" default:"captured" help:"Give sessions copies (captured), or mount shared checkouts on this machine (colocated, deprecated)."`
 	Checkouts    string             `env:"MEND_CHECKOUTS" placeholder:"DIR" help:"Where colocated mode keeps its checkouts: by default beside the data directory."`
