@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"golang.org/x/time/rate"
 
 	"mend/internal/model"
 )
@@ -18,26 +19,24 @@ type limiter[Caller comparable] struct {
 	burst    int
 	interval time.Duration
 
-	mu sync.Mutex
-	// restedAt is when each caller has the whole burst again.
-	restedAt *simplelru.LRU[Caller, time.Time]
+	mu      sync.Mutex // guards callers
+	callers *simplelru.LRU[Caller, *rate.Limiter]
 }
 
 func newLimiter[Caller comparable](burst int, interval time.Duration) *limiter[Caller] {
-	restedAt, _ := simplelru.NewLRU[Caller, time.Time](maxLimited, nil) // fails only for a size below 1
-	return &limiter[Caller]{burst: burst, interval: interval, restedAt: restedAt}
+	callers, _ := simplelru.NewLRU[Caller, *rate.Limiter](maxLimited, nil) // fails only for a size below 1
+	return &limiter[Caller]{burst: burst, interval: interval, callers: callers}
 }
 
 func (l *limiter[Caller]) allow(caller Caller, now time.Time) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	restedAt, _ := l.restedAt.Get(caller)
-	debt := max(restedAt.Sub(now), 0) + l.interval
-	if debt > time.Duration(l.burst)*l.interval {
-		return false
+	allowance, known := l.callers.Get(caller)
+	if !known {
+		allowance = rate.NewLimiter(rate.Every(l.interval), l.burst)
+		l.callers.Add(caller, allowance)
 	}
-	l.restedAt.Add(caller, now.Add(debt))
-	return true
+	return allowance.AllowN(now, 1)
 }
 
 // signInLimits are for the steps that a whole office takes from one address, on the same morning.
