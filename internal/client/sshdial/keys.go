@@ -240,7 +240,7 @@ func (d *Dialer) unlock(path string) error {
 // refusal explains why no key was accepted.
 func (r *keyring) refusal(server Address) error {
 	if r.farewell != "" {
-		return model.Forbidden.Errorf("%s", r.farewell).WithHint("to come back, ask an owner for an invite")
+		return model.Forbidden.Errorf("%s", r.farewell).WithHint("to come back, ask an owner to let you in again")
 	}
 	var tried []string
 	fromAgent, public := 0, "YOUR-KEY.pub"
