@@ -67,7 +67,7 @@ func TestTheServerNamesNoCommandOrFlag(t *testing.T) {
 			switch {
 			case err != nil:
 				return err
-			case entry.Name() == "upkeep" || entry.Name() == "datadir":
+			case entry.Name() == "upkeep" || entry.Name() == "datadir" || entry.Name() == "backend":
 				return fs.SkipDir // only the operator's terminal shows their messages
 			case path == "../internal/model/errors.go" || path == "../internal/model/hints.go":
 				return nil // they turn codes into the terminal's hints

@@ -40,7 +40,7 @@ func (s *Logins) leaveFarewells(ctx context.Context, q *db.Queries, account db.A
 // BrowserFarewell returns why the browser with this token was signed out by someone else or has lapsed, or "".
 func (s *Logins) BrowserFarewell(ctx context.Context, token access.WebCredential) (string, error) {
 	if _, err := s.Gate.Identify(ctx, token); model.IsLapsed(err) {
-		if own := model.AsError(err); own.Hint != own.Code.Hint(own.Fields) {
+		if own, ok := errors.AsType[*model.Error](err); ok && own.Hint != "" {
 			return own.Message + "; " + own.Hint, nil
 		}
 		return err.Error(), nil
