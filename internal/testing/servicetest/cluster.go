@@ -11,6 +11,7 @@ import (
 	"mend/gitstore"
 	"mend/internal/server/backend"
 	"mend/internal/server/datadir"
+	"mend/internal/server/purge"
 	"mend/internal/service"
 	"mend/internal/testing/clustertest"
 	"mend/internal/testing/testenv"
@@ -55,9 +56,16 @@ func (s *Server) AddNode() *Server {
 func (s *Server) AwaitRecovery() {
 	s.t.Helper()
 	finished := func() bool { return len(testenv.Must(s.Backends.Database.UnfinishedSources(s.t.Context()))(s.t)) == 0 }
-	if s.Cluster != nil && !testenv.Eventually(finished) {
+	if s.Cluster == nil {
+		return
+	}
+	if !testenv.Eventually(finished) {
 		s.t.Fatal("a purge, a removal or a new source is still unfinished")
 	}
+	// A source's row goes before its files. The node that removes them holds this lock until it is done.
+	_, release, err := purge.Dropping(s.Backends.Peers).Acquire(s.t.Context())
+	testenv.Check(s.t, err)
+	release()
 }
 
 // Holding names the server's files whose bytes have this text. On a cluster it names tables and objects too.
