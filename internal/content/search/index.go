@@ -9,7 +9,7 @@ import (
 	"mend/internal/model"
 )
 
-// MaxIndexSize is the most memory that a server gives to its Index. It is enough for over 1 GiB of source code.
+// MaxIndexSize is the most memory that a server gives to its Index. It is enough for about 900 MiB of source code.
 const MaxIndexSize model.Size = 160 << 20
 
 // reviewAfter is how long a summary that nobody uses keeps its room, and how long an incomplete one waits for another try.
