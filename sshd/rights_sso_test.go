@@ -2,7 +2,6 @@ package sshd
 
 import (
 	"mend/internal/model"
-	"mend/internal/server/db"
 	"mend/internal/service"
 	"mend/internal/testing/ssotest"
 	. "mend/internal/testing/testenv"
@@ -12,9 +11,7 @@ import (
 // makeFormerMember returns the name of a linked member who has been removed.
 func (w *world) makeFormerMember() string {
 	ctx, former := w.t.Context(), w.Join(model.NameFrom(w.make("NAME")), model.Member)
-	Check(w.t, w.Backends.Database.Write(ctx, func(q *db.Queries) error {
-		return q.PutIdentity(ctx, db.PutIdentityParams{OrgID: former.OrgID, Subject: string(former.ID), AccountID: former.ID, SignedInAt: former.CreatedAt})
-	}))
+	w.Link(former)
 	Must(service.Call(ctx, w.Service, w.Owner.Actor, wire.RemoveMember, wire.MemberRef{Name: former.Name}))(w.t)
 	return string(former.Name)
 }

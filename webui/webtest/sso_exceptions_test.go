@@ -32,7 +32,7 @@ func TestAnOwnerGivesAMemberADayToLink(t *testing.T) {
 	c := startCompany(t)
 	Refused(t, ownerTries(c, wire.ExtendSignIn, wire.MemberRef{Name: "ada"}), model.Conflict, "yourself")
 	c.linkOwner()
-	bo := c.Server.Join("bo", model.Member)
+	bo := c.Join("bo", model.Member)
 	asOwner(c, wire.SetLapse, lapseAfter(time.Hour))
 	browser := c.pass(2 * time.Hour)
 	Refused(t, c.identify(bo), model.Forbidden, "not linked")
@@ -68,7 +68,7 @@ func TestAnOwnerReadmitsOneRemovedPerson(t *testing.T) {
 func TestABotDoesNotLapseWhileItsSponsorIsAnOwner(t *testing.T) {
 	c, key := startCompany(t), servicetest.NewKey(t)
 	c.linkOwner()
-	sponsor := c.Server.Join("cy", model.Owner)
+	sponsor := c.Join("cy", model.Owner)
 	asOwner(c, wire.SetLapse, lapseAfter(time.Hour))
 	c.join(ssotest.Employee("grace"), "grace")
 	Refused(t, ownerTries(c, wire.SetBot, wire.BotRule{Name: "grace"}), model.Conflict, "linked to a person")
@@ -132,7 +132,7 @@ func TestAnOwnersSettingsInChromium(t *testing.T) {
 	})
 	b := browser{t, startBrowser(t)}
 	c.linkOwner()
-	c.Server.Join("bo", model.Member)
+	c.Join("bo", model.Member)
 	c.join(ssotest.Employee("grace"), "grace")
 	asOwner(c, wire.RemoveMember, wire.MemberRef{Name: "grace"})
 	asOwner(c, wire.SetBot, wire.BotRule{Name: "slack", Key: servicetest.PublicKey(servicetest.NewKey(t))})
